@@ -1,0 +1,28 @@
+"""Watch, steer and use symbolic regression in Jupyter."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that a script pays for neither widgets nor scikit-learn.
+_HOMES = {
+    "Dataset": "gesr_lab.datasets.dataset",
+    "Formula": "gesr_lab.expr.formula",
+    "GESRRegressor": "gesr_lab.estimators",
+    "Lab": "gesr_lab.widgets.lab",
+    "Run": "gesr_lab.runs.run",
+    "list_problems": "gesr_lab.datasets.catalogue",
+    "load_problem": "gesr_lab.datasets.catalogue",
+    "read_table": "gesr_lab.datasets.reader",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gesr_lab' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Tables, the table reader and the problem catalogue."""

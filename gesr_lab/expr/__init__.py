@@ -1,0 +1,1 @@
+"""Operators, flat trees, their evaluation, and the Formula that every method returns."""

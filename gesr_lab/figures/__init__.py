@@ -1,0 +1,1 @@
+"""From a run to plain data to a plotly figure, with no widget."""

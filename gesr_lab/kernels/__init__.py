@@ -1,0 +1,1 @@
+"""The jit decorators, random streams and vector maths."""

@@ -1,0 +1,1 @@
+"""Geometric evolution symbolic regression (Ma and Zhong)."""

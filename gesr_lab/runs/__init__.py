@@ -1,0 +1,1 @@
+"""A run: its steps, events and history."""

@@ -1,0 +1,1 @@
+"""What all methods share: settings, training rows, selection and constant fitting."""

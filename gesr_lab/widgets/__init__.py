@@ -1,0 +1,1 @@
+"""The live lab. Nothing else imports ipywidgets or anywidget."""
