@@ -35,6 +35,8 @@ def distinct_names(names: Iterable[Any]) -> tuple[list[str], list[str]]:
 def find_column(wanted: Any, names: Sequence[str]) -> int:
     """Position of the column called `wanted`, forgiving letter case and stray spaces."""
     wanted = str(wanted)
+    if names.count(wanted) > 1:
+        raise ValueError(f"{names.count(wanted)} columns are called {wanted!r}; rename one.")
     if wanted in names:
         return names.index(wanted)
     matches = [i for i, name in enumerate(names) if _folded(name) == _folded(wanted)]

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from gesr_lab.datasets.columns import as_numbers, distinct_names, find_column
+from gesr_lab.datasets.limits import check_shape
+from gesr_lab.datasets.synthetic import Ranges, sample_formula
 from gesr_lab.datasets.wording import counted, listing, quoted
 
 
@@ -36,6 +38,7 @@ class Dataset:
         name: str | None = None,
     ) -> None:
         frame, target = _inputs_and_target(X, y)
+        check_shape(*frame.shape)
         names, notes = distinct_names(_input_names(frame, feature_names))
         if target_name is None:
             target_name = target.name if isinstance(target.name, str) else _unused("y", names)
@@ -53,6 +56,26 @@ class Dataset:
         self.X = _stack(list(columns.values()), keep)
         self.feature_names = tuple(columns)
         self.notes = tuple(notes)
+
+    @classmethod
+    def from_formula(
+        cls,
+        formula: str,
+        *,
+        ranges: Ranges | None = None,
+        rows: int = 1000,
+        noise: float = 0.0,
+        random_state: int | np.random.Generator | None = 0,
+    ) -> "Dataset":
+        """A synthetic problem. The text is parsed, never executed.
+
+        `ranges` gives each name `(low, high)` to draw it uniformly, or a number to fix it. Without
+        `ranges`, every name is drawn from 1 to 5. `noise` is as in `load_problem`.
+        """
+        X, y, names, law = sample_formula(formula, ranges, rows, noise, random_state)
+        data = cls(X, y, feature_names=names, name=law)
+        data.law = law
+        return data
 
     def __len__(self) -> int:
         return len(self.y)
