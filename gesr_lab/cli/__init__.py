@@ -1,0 +1,1 @@
+"""The `gesr-lab` command."""

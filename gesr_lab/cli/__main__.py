@@ -1,0 +1,3 @@
+from gesr_lab.cli.main import main
+
+raise SystemExit(main())
