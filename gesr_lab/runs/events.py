@@ -1,0 +1,93 @@
+"""What a run reports after each generation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gesr_lab.expr.formula import Formula
+from gesr_lab.runs.split import Part
+
+
+class Scored:
+    """A formula whose errors (1 - R²) are worked out when first asked for.
+
+    `search_error` is the search's own figure, on the rows that it sees.
+    """
+
+    def __init__(self, formula: Formula, search_error: float, train: Part, test: Part) -> None:
+        self.formula = formula
+        self.size = formula.size
+        self.search_error = search_error
+        self._train, self._test = train, test
+
+    @cached_property
+    def train_error(self) -> float:
+        return self._train.error(self.formula)
+
+    @cached_property
+    def test_error(self) -> float:
+        return self._test.error(self.formula)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Event:
+    """One generation. `seconds` and `evaluations` count from the start of the run."""
+
+    generation: int
+    seconds: float
+    evaluations: int
+    improved_by: str | None
+    marks: tuple[str, ...]
+    median_size: float
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    _best: Scored
+    _median: Scored
+    _archive: tuple[Scored, ...]
+
+    @property
+    def best(self) -> Formula:
+        """The best formula so far."""
+        return self._best.formula
+
+    @property
+    def train_error(self) -> float:
+        return self._best.train_error
+
+    @property
+    def test_error(self) -> float:
+        return self._best.test_error
+
+    @property
+    def train_r2(self) -> float:
+        return 1.0 - self.train_error
+
+    @property
+    def test_r2(self) -> float:
+        return 1.0 - self.test_error
+
+    @property
+    def median_train_error(self) -> float:
+        return self._median.train_error
+
+    @property
+    def median_test_error(self) -> float:
+        """The held-out error of the individual whose training error is the median."""
+        return self._median.test_error
+
+    @cached_property
+    def front(self) -> tuple[Scored, ...]:
+        """By size, each formula so far that beats all smaller ones in training, and the best."""
+        front, to_beat = [], np.inf
+        rivals = [each for each in self._archive if each.formula != self.best]
+        for each in sorted([self._best, *rivals], key=lambda each: (each.size, each.train_error)):
+            if each.train_error < to_beat or each is self._best:
+                front.append(each)
+                to_beat = min(to_beat, each.train_error)
+        return tuple(front)
+
+    def __repr__(self) -> str:
+        scores = f"train_r2={self.train_r2:.6g}, test_r2={self.test_r2:.6g}"
+        return f"Event(generation={self.generation}, {scores}, size={self.best.size})"
