@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from gesr_lab.expr.numerals import DISPLAY_DIGITS
 from gesr_lab.expr.operators import CONSTANT, OPERATORS, POWER, VARIABLE
 
 if TYPE_CHECKING:
-    import sympy
+    from sympy import Expr, Symbol
 
 
 class Step(NamedTuple):
@@ -130,20 +131,44 @@ class Formula:
         result[:] = run_steps(self.steps, column)
         return result
 
-    def sympy(self) -> "sympy.Expr":
+    # The modules that print a formula import this one, and sympy is slow to load, so the
+    # methods below import what they need when they are called.
+
+    def sympy(self) -> "Expr":
         """The formula at full precision, with symbols named exactly as the columns."""
         from gesr_lab.expr.symbolic import to_sympy
 
         return to_sympy(self)
 
-    def latex(self) -> str:
-        """LaTeX for maths mode."""
-        import sympy
+    def sympy_steps(self) -> "tuple[list[tuple[Symbol, Expr]], Expr]":
+        """The (symbol, value) pairs of the named intermediates, and the output written in them."""
+        from gesr_lab.expr.symbolic import to_sympy_steps
 
-        return sympy.latex(self.sympy())
+        return to_sympy_steps(self)
+
+    def latex(self, *, digits: int | None = None) -> str:
+        """LaTeX for maths mode. `digits` rounds the constants; None keeps full precision."""
+        from gesr_lab.expr.printing import to_latex
+        from gesr_lab.expr.tidy import tidy
+
+        if digits is not None and not (isinstance(digits, int | np.integer) and digits >= 1):
+            raise ValueError(f"digits must be None or a whole number from 1 up, not {digits!r}.")
+        return to_latex(tidy(self), digits)
+
+    def export(self, language: str) -> str:
+        """The formula at full precision as "sympy", "latex", "numpy", "c" or "spreadsheet"."""
+        from gesr_lab.expr.export import export
+
+        return export(self, language)
 
     def __str__(self) -> str:
-        return str(self.sympy())
+        from gesr_lab.expr.printing import to_text
+        from gesr_lab.expr.tidy import tidy
+
+        return to_text(tidy(self), DISPLAY_DIGITS)
 
     def __repr__(self) -> str:
         return f"Formula({self})"
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self.latex(digits=DISPLAY_DIGITS)}$"
