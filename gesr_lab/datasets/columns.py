@@ -1,6 +1,7 @@
 """Name, find and convert the columns of a table."""
 
 import datetime
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -39,7 +40,7 @@ def find_column(wanted: Any, names: Sequence[str]) -> int:
         raise ValueError(f"{names.count(wanted)} columns are called {wanted!r}; rename one.")
     if wanted in names:
         return names.index(wanted)
-    matches = [i for i, name in enumerate(names) if _folded(name) == _folded(wanted)]
+    matches = [i for i, name in enumerate(names) if folded(name) == folded(wanted)]
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -51,8 +52,8 @@ def find_column(wanted: Any, names: Sequence[str]) -> int:
     )
 
 
-def _folded(name: str) -> str:
-    return " ".join(name.split()).casefold()
+def folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split()).casefold()
 
 
 def as_numbers(column: pd.Series) -> np.ndarray | str:

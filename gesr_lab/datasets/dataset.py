@@ -9,7 +9,7 @@ import pandas as pd
 from gesr_lab.datasets.columns import as_numbers, distinct_names, find_column
 from gesr_lab.datasets.limits import check_shape
 from gesr_lab.datasets.synthetic import Ranges, sample_formula
-from gesr_lab.datasets.wording import counted, listing, quoted
+from gesr_lab.datasets.wording import counted, left_out_notes, listing, quoted
 
 
 class Dataset:
@@ -160,19 +160,16 @@ def _numeric_columns(
     if len(frame) == 0:
         raise ValueError("The table has no rows.")
     columns: dict[str, np.ndarray] = {}
-    left_out: dict[str, list[str]] = {}
+    left_out: dict[str, str] = {}
     for position, name in enumerate(names):
         values = as_numbers(frame.iloc[:, position])
         if isinstance(values, str):
-            left_out.setdefault(values, []).append(name)
+            left_out[name] = values
         elif np.isnan(values).all():
-            left_out.setdefault("no values", []).append(name)
+            left_out[name] = "no values"
         else:
             columns[name] = values
-    reasons = [
-        f"Left out {counted(len(group), 'column')} with {content}: {quoted(group)}."
-        for content, group in left_out.items()
-    ]
+    reasons = left_out_notes(left_out)
     if not columns:
         raise ValueError(" ".join(["There is no input column of numbers.", *reasons]))
     notes += reasons

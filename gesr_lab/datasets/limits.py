@@ -4,7 +4,7 @@ MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 500_000_000  # 4 GB of float64
 MAX_BYTES = 8 * 2**30  # of a file, and of what it unpacks to
-MAX_LINE_BYTES = 2**20
+MAX_LINE_LENGTH = 2**20
 
 
 def check_shape(rows: int, columns: int) -> None:

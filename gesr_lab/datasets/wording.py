@@ -1,6 +1,6 @@
 """Short phrases shared by the notes and errors of this layer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -30,3 +30,18 @@ def suggestion(wanted: str, known: Iterable[str]) -> str:
     near = [name for name in by_folded if folded and folded in name][:3]
     near = near or get_close_matches(folded, by_folded, n=3)
     return f" Did you mean {' or '.join(repr(by_folded[n]) for n in near)}?" if near else ""
+
+
+def lines_named(lines: Sequence[int]) -> str:
+    return ("line " if len(lines) == 1 else "lines ") + listing(lines, 5)
+
+
+def left_out_notes(reasons: Mapping[str, str]) -> list[str]:
+    """One sentence for each kind of content that kept columns out."""
+    groups: dict[str, list[str]] = {}
+    for name, content in reasons.items():
+        groups.setdefault(content, []).append(name)
+    return [
+        f"Left out {counted(len(names), 'column')} with {content}: {quoted(names)}."
+        for content, names in groups.items()
+    ]

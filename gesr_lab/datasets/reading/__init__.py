@@ -1,0 +1,1 @@
+"""The steps of `read_table`: bytes, text, records, layout, numbers, table."""
