@@ -8,6 +8,7 @@ from gesr_lab.expr.evaluate import semantics_of
 from gesr_lab.expr.formula import Formula
 from gesr_lab.expr.random_trees import Grammar, grammar_of
 from gesr_lab.expr.tree import Forest, pack, to_formula
+from gesr_lab.expr.validate import checked_forest, require
 from gesr_lab.kernels.arrays import Matrix
 from gesr_lab.kernels.jit import preload
 from gesr_lab.kernels.random import open_stream
@@ -133,6 +134,13 @@ class GESR(Method[GESRSettings]):
     def semantics(self, state: State, columns: Matrix) -> Matrix:
         trees = _forest(state.arrays)
         return semantics_of(trees._replace(starts=trees.starts[: state.members + 1]), columns)
+
+    def check(self, state: State, settings: GESRSettings) -> None:
+        """Raise ValueError if arrays from a file could make a kernel read out of bounds."""
+        variables, count = len(self.training.feature_names), len(state.errors)
+        require(1 <= state.members <= count, "it has more members than trees")
+        checked_forest(state.arrays, variables, count=count, max_size=settings.max_size)
+        checked_forest(state.arrays, variables, prefix="library_")
 
     def node_choice(
         self, state: State, settings: GESRSettings, generation: int, index: int
