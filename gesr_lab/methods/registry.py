@@ -3,11 +3,13 @@
 from typing import Any
 
 from gesr_lab.methods.gesr.evolver import GESR
+from gesr_lab.methods.ols import OLS
 from gesr_lab.search.method import Method
 from gesr_lab.search.settings import Settings
 
 METHODS: dict[str, type[Method[Any]]] = {
     "gesr": GESR,
+    "lr": OLS,
 }
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gesr_lab.expr.formula import Formula
+from gesr_lab.search.genomes import Genome, TreeGenome, marked_against
 from gesr_lab.search.method import Method, NodeChoice, State
 from gesr_lab.search.selection import fittest
 from gesr_lab.search.settings import Settings
@@ -36,6 +37,20 @@ class Population:
     def formula(self, index: int) -> Formula:
         formula = self.method.formula(self.state, range(len(self))[index])
         return self.method.training.in_caller_units(formula)[0]
+
+    def genome(self, index: int, before: "Population | None" = None) -> Genome:
+        """Return an individual as it is encoded.
+
+        GESR does not record what a mutation changed: pass the generation `before` to see that.
+        """
+        index = range(len(self))[index]
+        genome, parent = self.method.genome(self.state, index), int(self.state.parents[index])
+        if before is None or parent < 0 or not isinstance(genome, TreeGenome):
+            return genome
+        old = before.method.genome(before.state, parent)
+        if any(node.changed for node in genome.nodes) or not isinstance(old, TreeGenome):
+            return genome
+        return marked_against(genome, old)
 
     def semantics(self) -> np.ndarray:
         """Return each individual's predictions on the rows of `target`."""

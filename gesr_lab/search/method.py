@@ -9,6 +9,7 @@ import numpy as np
 
 from gesr_lab.expr.formula import Formula
 from gesr_lab.kernels.arrays import Matrix
+from gesr_lab.search.genomes import Genome, tree_genome
 from gesr_lab.search.rows import TrainingRows
 from gesr_lab.search.settings import Settings
 
@@ -82,6 +83,10 @@ class Method(ABC, Generic[MethodSettings]):
     @abstractmethod
     def semantics(self, state: State, columns: Matrix) -> Matrix:
         """Return each member's predictions, in search units."""
+
+    def genome(self, state: State, index: int) -> Genome:
+        """Return an individual as it is encoded. By default that is its formula's tree."""
+        return tree_genome(self.formula(state, index))
 
     def node_choice(
         self, state: State, settings: MethodSettings, generation: int, index: int
