@@ -15,7 +15,7 @@ from gesr_lab.datasets.reading.layout import Layout, find_layout
 from gesr_lab.datasets.reading.records import PLAIN_SEPARATOR, Lines
 from gesr_lab.datasets.reading.separators import check_separator, find_separator
 from gesr_lab.datasets.reading.sources import find_encoding, head, open_bytes
-from gesr_lab.datasets.reading.summaries import is_row_numbers, summary_rows
+from gesr_lab.datasets.reading.summaries import is_coded_dates, is_row_numbers, summary_rows
 from gesr_lab.datasets.reading.table import Column, Table
 from gesr_lab.datasets.reading.workbook import sheet_as_text
 from gesr_lab.datasets.sampling import whole_number
@@ -146,7 +146,9 @@ def _table(body: Body, layout: Layout, name: str, notes: list[str]) -> Table:
             doubtful[column] = "row numbers"
         else:
             at_left = False
-            if 2 * filled < len(frame):
+            if is_coded_dates(written, values):
+                doubtful[column] = "dates written as numbers"
+            elif 2 * filled < len(frame):
                 doubtful[column] = "gaps in most rows"
     return Table(frame, name, tuple(notes), unusable, doubtful)
 

@@ -93,6 +93,10 @@ SAME_AS_CLEAN = {
     "index exported twice": FRAME.reset_index(names="Unnamed: 0").to_csv(),
     "row names from R": '"speed" "load" "friction"\n'
     + each_line('"{1}" {0}', ROWS).replace(",", " "),
+    "serial dates": "date," + HEADER + each_line("4529{1},{0}", ROWS),
+    "no-break spaces in the header": HEADER.replace(",", "\xa0") + ROWS.replace(",", " "),
+    "details above a blank line": "Operator,Ann,Bob\n\n" + CLEAN,
+    "lined up with tabs": CLEAN.replace(",", "\t\t").replace("1234567\t", "1234567"),
     "labels with #": "id," + HEADER + each_line("#{1},{0}", ROWS),
     "text with line ends": each_line('{},"a, ""b""\n1,2,3,4"'),
     "xlsx": workbook(data=SHEET),
@@ -119,6 +123,10 @@ def test_no_header(top):
     data = read(top + ROWS, None)
     assert (data.X.tolist(), data.y.tolist(), data.feature_names) == (X, Y, ("x1", "x2"))
     assert any("no header" in note for note in data.notes)
+
+
+def test_a_title_does_not_choose_the_separator():
+    assert read("Run 3, lab B\n\n0,12;6\n0,27;71\n-0,66;109\n", None).y.tolist() == [6, 71, 109]
 
 
 def test_paths_and_files(tmp_path):
@@ -175,6 +183,7 @@ def test_names_are_kept_as_written():
     assert read("速度,y\n1,2\n".encode("shift_jis"), "y", encoding="shift_jis").feature_names == (
         "速度",
     )
+    assert read('"wind speed" y\n0 1.5 2\n1 3.5 4\n', None).feature_names == ("wind speed",)
     assert read("wind speed   y\n1   2\n3   4\n", "y").feature_names == ("wind speed",)
 
 
@@ -187,12 +196,13 @@ def test_names_are_kept_as_written():
         ("x;y\n1;1.5\n2;2,5\n3;3,5\n", {"decimal": ","}, [2.5, 3.5]),
         ("x;y\n" + "1;2\n" * 1500 + "1;1.000\n", {"decimal": ","}, [2] * 1500 + [1000]),
         ("0,1,2\n0.5,0.25,4.5\n", {"header_line": 1}, [4.5]),
+        ("site,400,410,420\na,0.5,0.25,4.5\n", {"header_line": 1}, [4.5]),
         ("Our pipe test\n1 2\n3 4\n", {"header_line": 0}, [2, 4]),
         ("a,b\n1,2\n3,4\nx,y\n5,6\n7,8\n", {"header_line": 4}, [6, 8]),
         ("x:y\n1:2\n3:4\n", {"separator": ":"}, [2, 4]),
         (workbook(a=SHEET, b=[["x", "y"], [1, 2]]), {"sheet": "B"}, [2]),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_doubt_names_the_argument_that_settles_it(content, settles, y):
     with pytest.raises(ValueError, match=f"{next(iter(settles))}="):

@@ -136,9 +136,9 @@ class Body:
         self._line_numbers.frombytes(lines[keep].tobytes())
         for i, column in values.items():
             self._numbers[i].frombytes(column[keep].tobytes())
-            for row, cell in strays[i]:
-                if keep[row]:
-                    self._strays.setdefault(i, (int(lines[row]), cell))
+            for place, cell in strays[i]:
+                if keep[place]:
+                    self._strays.setdefault(i, (int(lines[place]), cell))
         for i, texts in self._texts.items():
             texts.extend(frame[i].to_numpy()[keep])
 

@@ -29,23 +29,33 @@ def find_separator(lines: Sequence[str]) -> str:
     lines = plain if len(plain) > 1 else lines  # every row may start with a label such as #1
     # Both ends of the sample: the header is near one, and a long preamble is far from the other.
     few = lines if len(lines) <= 60 else [*lines[:30], *lines[-30:]]
-    return max(_CANDIDATES, key=lambda separator: _score(few, separator))
+    fits = {separator: _fit(few, separator) for separator in _CANDIDATES}
+    if fits[" "][0] > 0.7 and len(_widths(few, " ")) == 1 < len(_widths(few, "\t")):
+        return " "  # columns lined up with as many tabs as each needs
+    for separator in "\t;|":
+        if fits[separator][0] > 0.7:
+            return separator
+    # Almost any title splits at its spaces, so a header says less for them.
+    return max(fits, key=lambda s: fits[s][0] * (1 + fits[s][1] * (0.2 if s == " " else 4)))
 
 
-def _score(lines: Sequence[str], separator: str) -> float:
-    """The share of digits that land in cells that are numbers, plus a bonus for a header."""
+def _fit(lines: Sequence[str], separator: str) -> tuple[float, bool]:
+    """The share of digits that land in cells that are numbers, and whether a header fits."""
     rows = [split(line, separator)[:300] for line in lines]
     numbers = [[cell for cell in row if is_number(cell)] for row in rows]
     widths = Counter(len(row) for row, found in zip(rows, numbers, strict=True) if found)
     width = max(widths, key=lambda w: (widths[w], w), default=0)
     if width < 2:
-        return -1 if separator != "\t" else 0
+        return 0.0, False
     fitting = [i for i, row in enumerate(rows) if len(row) > 1 and numbers[i]]
     share = sum(_digits(numbers[i]) for i in fitting) / max(1, sum(map(_digits, rows)))
     first = next(i for i in fitting if len(rows[i]) == width)
-    has_header = any(len(row) == width for row in rows[max(0, first - 2) : first])
-    # Almost any title splits at its spaces, so that says less.
-    return share * (1 + has_header * (0.2 if separator == " " else 4))
+    return share, first > 0 and len(rows[first - 1]) == width
+
+
+def _widths(lines: Sequence[str], separator: str) -> set[int]:
+    rows = (split(line, separator) for line in lines)
+    return {len(row) for row in rows if sum(map(is_number, row)) > 1}
 
 
 def _digits(cells: Sequence[str]) -> int:

@@ -1,4 +1,4 @@
-"""Spot what a spreadsheet or an export adds to the data: totals below it, row numbers beside it."""
+"""Spot what a spreadsheet or an export adds to the data: totals, row numbers, serial dates."""
 
 import re
 
@@ -12,6 +12,7 @@ _SUMMARY = re.compile(
 )
 _UNNAMED = re.compile(r"|#|Unnamed: \d+(\.\d+)?|rownames|row\.names|\.\.\.1")
 _COUNTER = re.compile(r"index|level_0|row|id|no\.?", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(.*[ _])?(date|datum|fecha)", re.IGNORECASE)
 
 
 def summary_rows(frame: pd.DataFrame, numeric: list[str]) -> int:
@@ -49,3 +50,11 @@ def is_row_numbers(written_name: str, values: np.ndarray) -> bool:
     return bool(_COUNTER.fullmatch(written_name)) and any(
         np.array_equal(values, counter + start) for start in (0, 1)
     )
+
+
+def is_coded_dates(written_name: str, values: np.ndarray) -> bool:
+    """A column called date that holds a spreadsheet's day counts, or numbers like 20240131."""
+    if not _DATE_NAME.fullmatch(written_name):
+        return False
+    low, high = np.nanmin(values), np.nanmax(values)
+    return bool(10_000 < low <= high < 80_000 or 18e6 < low <= high < 22e6)
