@@ -21,7 +21,7 @@ from gesr_lab.expr.tidy import tidy
 _MAX_STEPS = 300
 # sympy's polynomials are dense, so exp(n*x) or x**n takes memory in proportion to n.
 _MAX_INTEGER, _MAX_EXPONENT = 1000, 16
-_MAX_BINARY_EXPONENT = 1100
+_MAX_BITS = 5000
 _OPERATIONS: dict[int, Any] = {
     **FUNCTIONS,
     op.ADD: sympy.Add,
@@ -40,9 +40,10 @@ class _Stop(BaseException):
     """Not an Exception, so that sympy's own handlers let it through."""
 
 
-def _importing(frame: FrameType | None) -> bool:
+def _must_finish(frame: FrameType | None) -> bool:
+    """Whether an import or a clean-up is under way."""
     while frame is not None and frame.f_code is not shorter_forms.__code__:
-        if frame.f_code.co_name == "<module>":
+        if frame.f_code.co_name in ("<module>", "__exit__"):
             return True
         frame = frame.f_back
     return False
@@ -50,8 +51,8 @@ def _importing(frame: FrameType | None) -> bool:
 
 def _has_huge_argument(frame: FrameType) -> bool:
     """mpmath would meet sin(1e1000000) with one long integer operation, holding the GIL."""
-    return any(
-        type(value) is tuple and len(value) == 4 and value[2] + value[3] > _MAX_BINARY_EXPONENT
+    return frame.f_locals.get("prec", 0) > _MAX_BITS or any(
+        type(value) is tuple and len(value) == 4 and value[2] + value[3] > _MAX_BITS
         for value in frame.f_locals.values()
     )
 
@@ -66,11 +67,11 @@ def _time_limit(seconds: float) -> Iterator[None]:
 
     def watch(frame: FrameType, event: str, argument: Any) -> Any:
         module = frame.f_globals.get("__name__") or ""
-        late = time.monotonic() > deadline and module.startswith("sympy.")
+        late = time.monotonic() > deadline and module.startswith(("sympy.", "mpmath.libmp."))
         if late or (module == "mpmath.libmp.libelefun" and _has_huge_argument(frame)):
-            # An exception is lost in a generator that is closing, and would break an import.
+            # An exception is lost in a generator that is closing.
             in_generator = frame.f_code.co_flags & inspect.CO_GENERATOR
-            if not in_generator and not _importing(frame):
+            if not in_generator and not _must_finish(frame):
                 raise _Stop
         # Number theory has long loops without calls, so it is watched line by line.
         return watch if module.startswith("sympy.ntheory") else None
@@ -86,6 +87,8 @@ def _time_limit(seconds: float) -> Iterator[None]:
 
 def _modest(value: sympy.Expr) -> sympy.Expr:
     """The value with large fractions as floats. Stops if a number is outside the float range."""
+    if value.is_number and not math.isfinite(float(value)):
+        raise _Stop
     floats = {}
     for atom in value.atoms(sympy.Number):
         if not math.isfinite(float(atom)):

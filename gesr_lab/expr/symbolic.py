@@ -10,6 +10,7 @@ from collections.abc import Collection
 from functools import cmp_to_key
 from typing import Any
 
+import numpy as np
 import sympy
 from sympy.functions.elementary.piecewise import ExprCondPair
 
@@ -101,6 +102,17 @@ class _Builder:
             return self.multiply(*map(self.inverse, value.args))
         return _node(sympy.Pow, value, sympy.S.NegativeOne)
 
+    def power(self, base: Any, exponent: Any) -> Any:
+        if self.canonical and base.is_Piecewise:  # sympy cannot typeset a power of a Piecewise.
+            (then, condition), (otherwise, _) = base.args
+            return self.choice(
+                condition, self.power(then, exponent), self.power(otherwise, exponent)
+            )
+        if self.canonical and base.is_number and exponent.is_number:
+            with np.errstate(all="ignore"):
+                return number(float(np.power(float(base), float(exponent))))
+        return _node(sympy.Pow, base, exponent)
+
     def choice(self, condition: Any, then: Any, otherwise: Any) -> Any:
         cases = _node(ExprCondPair, then, condition), _node(ExprCondPair, otherwise, sympy.true)
         return _node(sympy.Piecewise, *cases)
@@ -127,9 +139,9 @@ class _Builder:
                 return _node(sympy.Pow, a, sympy.S.Half)
             case op.POWER:
                 small = abs(step.value) <= MAX_EXACT_EXPONENT
-                return _node(sympy.Pow, a, number(step.value) if small else _float(step.value))
+                return self.power(a, number(step.value) if small else _float(step.value))
             case op.RAISE:
-                return _node(sympy.Pow, a, b)
+                return self.power(a, b)
         return _node(FUNCTIONS[step.op], a)
 
 

@@ -18,6 +18,7 @@ from gesr_lab.expr.sharing import named_steps
 _Product = tuple[tuple[int, int], ...]
 _Sum = dict[_Product, float]
 _MAX_MERGED_EXPONENT = 64
+_ARITHMETIC = (op.ADD, op.SUB, op.MUL, op.DIV)
 
 
 def without_unused(steps: Sequence[Step]) -> list[Step]:
@@ -90,7 +91,8 @@ class _Writer:
         exact = exact_form(coefficient)
         number = exact.numerator if exact else coefficient
         _, denominator, pi_power = exact or Exact(1)
-        above, below = [], []
+        above: list[int] = []
+        below: list[int] = []
         if denominator != 1:
             below.append(self.add(op.CONSTANT, value=denominator))
         if pi_power:
@@ -113,6 +115,8 @@ class _Writer:
 
     def _settled(self, total: _Sum) -> _Sum:
         """Drops zero terms, except those such as 0*log(x) that may be undefined."""
+        if any(map(math.isnan, total.values())):
+            return {(): math.nan}
         kept = {
             product: coefficient
             for product, coefficient in total.items()
@@ -171,8 +175,13 @@ class _Writer:
         known = [value for value in constants if value is not None]
         if len(known) == len(operands):
             return {(): _constant_result(step, known)}
+        if code in _ARITHMETIC and any(map(math.isnan, known)):
+            return {(): math.nan}
+        if code in (op.DIV, op.SAFE_DIV) and constants[1] is None and not any(operands[1].values()):
+            # The divisor is 0 wherever it is defined, so adding it keeps just its gaps.
+            return self.plus(self.apply(step, [operands[0], {(): 0.0}]), operands[1], 1.0)
         if code == op.SAFE_DIV and constants[1] is not None:
-            return self.times(operands[0], operands[1], -1) if constants[1] else operands[0]
+            return self.apply(Step(op.DIV), operands) if constants[1] else operands[0]
         if code == op.IF_LESS:
             a, b = constants[:2]
             if a is not None and b is not None:
@@ -187,6 +196,8 @@ class _Writer:
             return self.times(operands[0], operands[1], 1 if code == op.MUL else -1)
         if code in (op.SQUARE, op.POWER):
             return self.power(operands[0], 2.0 if code == op.SQUARE else step.value)
+        if code == op.RAISE and constants[0] == 1:
+            return operands[0]
         if code == op.RAISE and constants[1] is not None:
             return self.power(operands[0], constants[1])
         return self.whole(self.add(code, *map(self.write, operands)))
