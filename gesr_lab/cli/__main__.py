@@ -1,3 +1,0 @@
-from gesr_lab.cli.main import main
-
-raise SystemExit(main())
