@@ -1,0 +1,210 @@
+"""The four panels of a lab, and what the user has picked in them."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import ipywidgets
+
+from gesr_lab.figures.fit import data_figure, fit_figure, residuals_figure
+from gesr_lab.figures.front import front_figure
+from gesr_lab.figures.progress import Scale, progress_figure
+from gesr_lab.figures.semantic_space import SemanticSpace, cloud_figure, individual_text
+from gesr_lab.figures.tree import subtree_text, tree_figure
+from gesr_lab.runs.run import Run
+from gesr_lab.widgets.formula_card import Subject
+from gesr_lab.widgets.panel import Panel
+from gesr_lab.widgets.parts import Submit, set_class, styled
+
+_SPACE_HELP = (
+    "A formula's outputs on the training rows are the coordinates of a point: its semantics. "
+    "The target is a point too, and the search tries to reach it. Target view: the distance from "
+    "the star is the true error on a log scale, and the angle shows in which way a formula is "
+    "wrong. Colours say which operator made each formula. Hover to read one; click to inspect it."
+)
+_CURVE_HELP = (
+    "R² is 1 for a perfect fit and 0 for guessing the mean. On the log scale every extra nine is "
+    "one step up. Held-out rows are hidden from the search, so a gap between the blue and orange "
+    "lines means overfitting. A dot is a new best, in the colour of the operator that found it. "
+    "Click the curve to go to that generation."
+)
+_TREE_HELP = (
+    "The formula as a tree. The deeper a node's orange, the more of the error can be put down to "
+    "it, and the likelier it is to be drawn for mutation (Eq. 11 of the paper). A few candidates "
+    "are drawn and one is chosen. A square is a folded branch, with its number of nodes."
+)
+_FIT_HELP = (
+    "Fit: the formula against the data. Residuals: what it gets wrong on each row. Front: the "
+    "most accurate formula found at each size; the one after the last big step is often the law."
+)
+_SCALES: dict[str, Scale] = {"Log": "log", "Linear": "linear", "Size": "size"}
+
+
+class Board:
+    def __init__(
+        self, submit: Submit, *, on_drawn: Callable[[], None], seek: Callable[[int], None]
+    ) -> None:
+        self._seek = seek
+        panel = partial(Panel, submit=submit, on_drawn=on_drawn)
+        self._space = panel(
+            "Semantic space",
+            ["Target", "PCA"],
+            _SPACE_HELP,
+            on_click=self._if_current(self._pick_individual),
+            on_hover=self._if_current(self._describe_individual),
+        )
+        self._curve = panel(
+            "R² by generation",
+            list(_SCALES),
+            _CURVE_HELP,
+            on_click=self._if_current(lambda generation, _: seek(generation)),
+        )
+        self._tree = panel(
+            "Subtree probabilities",
+            ["Folded", "Every node"],
+            _TREE_HELP,
+            on_click=self._if_current(self._open_branch),
+            on_hover=self._if_current(self._describe_subtree),
+            on_action=self._leave_branch,
+        )
+        self._fit = panel(
+            "Formula and data",
+            ["Fit", "Residuals", "Front"],
+            _FIT_HELP,
+            on_click=self._if_current(self._pick_from_front),
+        )
+        self._panels = [self._space, self._curve, self._tree, self._fit]
+        self.widget = styled(ipywidgets.Box(self._panels), "board")
+        self._run: Any = None
+        self._runs_seen = 0
+        self._projection: SemanticSpace | None = None
+        self._picked_at = -1
+        self.unpick()
+
+    @property
+    def ready(self) -> bool:
+        return all(panel.ready for panel in self._panels)
+
+    def unpick(self) -> None:
+        self._individual: int | None = None
+        self._on_front: int | None = None
+        self._branches: list[int] = []
+
+    def show(self, run: Run, generation: int) -> Subject | None:
+        """Draws one generation, and returns the formula that the panels are about."""
+        if run is not self._run:
+            self._run, self._projection = run, None
+            self._runs_seen += 1
+            self.unpick()
+        set_class(self.widget, "is-waiting", generation < 0)
+        if generation < 0:
+            self._fit.show(run, partial(data_figure, run))
+            return None
+        if generation != self._picked_at:
+            self.unpick()
+        subject = self._subject(generation)
+        place = {"run": self._runs_seen, "generation": generation}
+        self._show_space(generation, place)
+        events = run.events[:]
+        self._curve.show(
+            (run, generation, len(events)),
+            lambda: progress_figure(events, generation=generation, scale=_SCALES[self._curve.view]),
+            **place,
+        )
+        self._show_tree(generation, place)
+        if self._fit.view == "Front":
+            front = partial(front_figure, events[generation], selected=subject.formula)
+            self._fit.show((run, generation, subject.formula), front, **place)
+        else:
+            draw = fit_figure if self._fit.view == "Fit" else residuals_figure
+            self._fit.show((run, subject.formula), partial(draw, run, subject.formula))
+        return subject
+
+    def _subject(self, generation: int) -> Subject:
+        event = self._run.events[generation]
+        if self._on_front is not None:
+            scored = event.front[self._on_front]
+            errors = scored.train_error, scored.test_error
+            return Subject("From the front", scored.formula, *errors, picked=True)
+        if self._individual is None:
+            return Subject("Best so far", event.best, event.train_error, event.test_error)
+        population = self._run.population(generation)
+        formula = population.formula(self._individual)
+        return Subject(
+            f"Individual {self._individual} ({population.origins[self._individual]})",
+            formula,
+            self._run.train.error(formula),
+            self._run.test.error(formula),
+            picked=True,
+        )
+
+    def _show_space(self, generation: int, place: dict[str, int]) -> None:
+        space = self._projection = self._projection or SemanticSpace(self._run)
+        project = space.around_target if self._space.view == "Target" else space.principal_plane
+        self._space.show(
+            (self._run, generation, self._individual),
+            lambda: cloud_figure(project(generation), selected=self._individual),
+            **place,
+        )
+
+    def _show_tree(self, generation: int, place: dict[str, int]) -> None:
+        root = self._branches[-1] if self._branches else None
+        pick = {"individual": self._individual, "on_front": self._on_front}
+        self._tree.action = "↑ Up" if self._branches else ""
+        self._tree.show(
+            (self._run, generation, pick, root, self._tree.size),
+            lambda: tree_figure(
+                *self._tree_of({**place, **pick}),
+                size=self._tree.size,
+                root=root,
+                fold=self._tree.view == "Folded",
+            ),
+            **place,
+            **pick,
+        )
+
+    def _tree_of(self, meta: dict[str, Any]) -> tuple[Any, Any]:
+        """The formula of a tree figure, and its node choice if it has one."""
+        if meta["on_front"] is not None:
+            return self._run.events[meta["generation"]].front[meta["on_front"]].formula, None
+        population = self._run.population(meta["generation"])
+        index = population.best_index if meta["individual"] is None else meta["individual"]
+        choice = population.node_choice(index)
+        return population.formula(index) if choice is None else choice.formula, choice
+
+    def _if_current(self, handler: Callable[[int, dict[str, Any]], Any]) -> Any:
+        """A panel that is holding still may show a run that Reset has since replaced."""
+        return lambda point, meta: (
+            handler(point, meta) if meta.get("run") == self._runs_seen else None
+        )
+
+    def _stop_at(self, meta: dict[str, Any]) -> None:
+        self.unpick()
+        self._picked_at = meta["generation"]
+        self._seek(self._picked_at)
+
+    def _pick_individual(self, index: int, meta: dict[str, Any]) -> None:
+        self._stop_at(meta)
+        self._individual = index
+
+    def _pick_from_front(self, index: int, meta: dict[str, Any]) -> None:
+        self._stop_at(meta)
+        self._on_front = index
+
+    def _open_branch(self, node: int, meta: dict[str, Any]) -> None:
+        formula, _ = self._tree_of(meta)
+        branches = self._branches if meta["generation"] == self._picked_at else []
+        if formula.steps[node].operands and node not in [len(formula.steps) - 1, *branches]:
+            self._stop_at(meta)
+            self._individual, self._on_front = meta["individual"], meta["on_front"]
+            self._branches = [*branches, node]
+
+    def _leave_branch(self) -> None:
+        self._branches = self._branches[:-1]
+
+    def _describe_individual(self, index: int, meta: dict[str, Any]) -> str:
+        return individual_text(self._run, meta["generation"], index)
+
+    def _describe_subtree(self, node: int, meta: dict[str, Any]) -> str:
+        formula, choice = self._tree_of(meta)
+        return subtree_text(formula, node, choice)

@@ -1,0 +1,110 @@
+"""What to run: the problem, its rows and noise, the seed and the preset."""
+
+import html
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import ipywidgets
+
+from gesr_lab.datasets.catalogue import find_problem, load_problem, problems
+from gesr_lab.datasets.dataset import Dataset
+from gesr_lab.figures.style import clipped
+from gesr_lab.widgets.parts import Submit, on_value, styled
+
+_OWN_DATA = ""
+_ROWS = (20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)
+_NOISES = (0.0, 0.001, 0.01, 0.05, 0.1, 0.2, 0.5)
+_DUMMIES = (0, 1, 2, 3, 5, 10)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The pickers' values. `problem` is empty for the data that the user passed."""
+
+    problem: str
+    seed: int
+    preset: str
+    rows: int = 1000
+    noise: float = 0.0
+    dummies: int = 0
+
+    def load(self, own_data: Dataset | None) -> Dataset:
+        if self.problem == _OWN_DATA and own_data is not None:
+            return own_data
+        measured = find_problem(self.problem).law is None
+        return load_problem(
+            self.problem,
+            rows=None if measured else self.rows,
+            noise=self.noise,
+            dummies=self.dummies,
+            random_state=self.seed,
+        )
+
+
+class Pickers:
+    def __init__(
+        self,
+        recipe: Recipe,
+        own_data: Dataset | None,
+        presets: Sequence[str],
+        submit: Submit,
+        on_change: Callable[[Recipe], None],
+    ) -> None:
+        self._recipe, self._on_change = recipe, on_change
+        names = [(name, name) for name in problems()]
+        if own_data is not None:
+            name = "" if own_data.name == "data" else f": {clipped(own_data.name, 24)}"
+            names.insert(0, (f"Your data{name}", _OWN_DATA))
+        menu = partial(_menu, recipe)
+        self._controls = {
+            "problem": menu("problem", names, "What to find a formula for"),
+            "rows": menu("rows", [(f"{n:,}", n) for n in _ROWS], "Rows drawn from the law"),
+            "noise": menu(
+                "noise",
+                [(f"{100 * noise:g}%", noise) for noise in _NOISES],
+                "Gaussian noise, as a share of the target's root mean square",
+            ),
+            "dummies": menu("dummies", _DUMMIES, "Extra inputs that have no effect on the target"),
+            "seed": ipywidgets.IntText(
+                recipe.seed, description="Seed", tooltip="The same seed gives the same run."
+            ),
+            "preset": menu("preset", presets, "A set of settings; 'paper' is as published"),
+        }
+        for name, control in self._controls.items():
+            on_value(control, submit, partial(self._change, name))
+        self._about = styled(ipywidgets.HTML(), "about")
+        row = styled(ipywidgets.HBox(list(self._controls.values())), "pickers")
+        self.widget = styled(ipywidgets.VBox([row, self._about]), "problem")
+
+    def show(self, recipe: Recipe, data: Dataset) -> None:
+        self._recipe = recipe
+        for name, control in self._controls.items():
+            control.value = getattr(recipe, name)
+        own = recipe.problem == _OWN_DATA
+        applies = {"rows": not own and data.law is not None, "noise": not own, "dummies": not own}
+        for name, shown in applies.items():
+            self._controls[name].layout.display = None if shown else "none"
+
+        inputs = len(data.feature_names)
+        facts = [f"{len(data.y):,} rows, {inputs} input{'s' * (inputs != 1)}.", *data.notes]
+        if not own and (description := find_problem(recipe.problem).description):
+            facts.insert(0, description.rstrip(".") + ".")
+        about = html.escape(" ".join(facts))
+        if data.law is not None:
+            law = html.escape(f"{data.target_name} = {data.law}")
+            about += f" The law, which the search does not see: <code>{law}</code>"
+        self._about.value = about
+
+    def _change(self, name: str, value: Any) -> None:
+        self._on_change(replace(self._recipe, **{name: value}))
+
+
+def _menu(recipe: Recipe, name: str, options: Sequence[Any], tooltip: str) -> Any:
+    return ipywidgets.Dropdown(
+        options=options,
+        value=getattr(recipe, name),
+        description=name.capitalize(),
+        tooltip=f"{tooltip}. Changing it restarts the run.",
+    )

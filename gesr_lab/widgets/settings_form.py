@@ -1,0 +1,129 @@
+"""A slider or switch for each of a method's settings, derived from their descriptions."""
+
+import html
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import ipywidgets
+
+from gesr_lab.search.settings import Setting, describe
+from gesr_lab.widgets.parts import Submit, close_parts, on_value, styled
+
+_KEY = (
+    "A change acts from the next generation and leaves a mark on the curve. Settings with ↻ need "
+    "a restart: they wait for Reset. Hover over a name to see what it does."
+)
+_LAST_GROUPS = ("Stopping", "Data")
+
+
+class Control(NamedTuple):
+    widget: Any
+    write: Callable[[Any], None]
+
+
+class SettingsForm:
+    def __init__(self, submit: Submit, on_change: Callable[[Setting, Any], None]) -> None:
+        self._submit, self._on_change = submit, on_change
+        self._controls: dict[str, Control] = {}
+        self._groups = styled(ipywidgets.Box(), "groups")
+        content = ipywidgets.VBox([styled(ipywidgets.HTML(_KEY), "about"), self._groups])
+        self.widget = styled(ipywidgets.Accordion([content], titles=["Settings"]), "settings")
+
+    def show(self, settings: Any, pending: dict[str, Any]) -> None:
+        """Shows the settings, with the `pending` values that wait for a restart in their place."""
+        described = describe(settings)
+        if list(self._controls) != [setting.name for setting in described]:
+            self._build(described)
+        for setting in described:
+            self._controls[setting.name].write(pending.get(setting.name, setting.value))
+
+    def _build(self, described: list[Setting]) -> None:
+        self._controls = {}
+        groups: dict[str, list[Any]] = {}
+        for setting in described:
+            control = _control(setting, self._submit, partial(self._on_change, setting))
+            self._controls[setting.name] = control
+            groups.setdefault(setting.group, []).append(control.widget)
+        old = self._groups.children
+        self._groups.children = [
+            styled(ipywidgets.VBox([_heading(name), *widgets]), "group")
+            for name, widgets in sorted(groups.items(), key=lambda group: group[0] in _LAST_GROUPS)
+        ]
+        for group in old:
+            close_parts(group)
+            group.close()
+
+
+def _heading(name: str) -> Any:
+    return ipywidgets.HTML(f"<h4>{html.escape(name[:1].upper() + name[1:])}</h4>")
+
+
+def _control(setting: Setting, submit: Submit, changed: Callable[[Any], None]) -> Control:
+    text = {"description": setting.label + " ↻" * setting.restart, "tooltip": setting.help}
+    if setting.kind == "choices":
+        return _checklist(setting, text, submit, changed)
+    if setting.kind in ("int", "float"):
+        return _number(setting, text, submit, changed)
+    if setting.kind == "bool":
+        widget = ipywidgets.Checkbox(setting.value, indent=False, **text)
+    else:
+        widget = ipywidgets.Dropdown(options=setting.choices, value=setting.value, **text)
+    on_value(widget, submit, changed)
+    return Control(widget, partial(setattr, widget, "value"))
+
+
+def _checklist(
+    setting: Setting, text: dict[str, str], submit: Submit, changed: Callable[[Any], None]
+) -> Control:
+    boxes = {name: ipywidgets.Checkbox(description=name, indent=False) for name in setting.choices}
+
+    def ticked(_: bool) -> None:
+        changed(tuple(name for name, box in boxes.items() if box.value))
+
+    def write(chosen: Any) -> None:
+        for name, box in boxes.items():
+            box.value = name in chosen
+
+    for box in boxes.values():
+        on_value(box, submit, ticked)
+    label = ipywidgets.Label(text["description"], tooltip=text["tooltip"])
+    return Control(styled(ipywidgets.HBox([label, *boxes.values()]), "choices"), write)
+
+
+def _number(
+    setting: Setting, text: dict[str, str], submit: Submit, changed: Callable[[Any], None]
+) -> Control:
+    """A slider over round values. The setting's own value is always among them, unrounded."""
+    stops: dict[str, float | None] = {}
+    slider = ipywidgets.SelectionSlider(options=[""], continuous_update=False, **text)
+
+    def write(value: float | None) -> None:
+        if _label(value) not in stops:
+            values = {*slider_stops(setting), *stops.values(), value}
+            ordered = sorted(values, key=lambda stop: math.inf if stop is None else stop)
+            stops.clear()
+            stops.update({_label(stop): stop for stop in ordered})
+            slider.options = list(stops)
+        slider.value = _label(value)
+
+    on_value(slider, submit, lambda label: changed(stops[label]))
+    return Control(slider, write)
+
+
+def _label(value: float | None) -> str:
+    return "none" if value is None else f"{value:.10g}"
+
+
+def slider_stops(setting: Setting) -> set[float | None]:
+    low, high = setting.low or 0, setting.high or 0
+    if setting.log and high > 0:
+        powers = range(math.floor(math.log10(low or high / 1e6)), math.ceil(math.log10(high)) + 1)
+        stops = [digit * 10.0**power for power in powers for digit in (1, 1.5, 2, 3, 5, 7)]
+    else:
+        step = 10.0 ** math.floor(math.log10((high - low or 1) / 20))
+        stops = [count * step for count in range(math.ceil(low / step), int(high / step) + 1)]
+    within = [float(f"{stop:.10g}") for stop in (low, *stops, high) if low <= stop <= high]
+    values = {round(stop) if setting.kind == "int" else stop for stop in within}
+    return {*values, None} if setting.optional else {*values}

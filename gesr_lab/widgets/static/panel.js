@@ -1,0 +1,252 @@
+// Draws the figure in the model's `figure` trait, and tells the kernel when it has.
+// `sketch` and `decode` come from sketch.js.
+
+// Redrawing under a moving pointer loses clicks, so a panel holds still for this long after it.
+const HOLD_MS = 1000;
+// A sketch that has stood for this long is replaced by plotly's own drawing.
+const SETTLE_MS = 700;
+const CONFIG = { displayModeBar: false, typesetMath: false, doubleClick: false, showTips: false };
+
+// plotly.js comes from the kernel's plotly package, once a page. One waiting panel asks for it.
+const library = (globalThis.gesrLabPlotly ??= { Plotly: null, asker: null, waiting: new Map() });
+
+function askForLibrary() {
+  library.asker = library.waiting.keys().next().value ?? null;
+  library.asker?.send({ type: "library" });
+}
+
+async function installLibrary(buffer) {
+  // Its own `module` and `window.Plotly` stay private, so other plotly outputs are not disturbed.
+  const parts = ["const module = { exports: {} };\n", buffer, "\nexport default module.exports;"];
+  const url = URL.createObjectURL(new Blob(parts, { type: "text/javascript" }));
+  const previous = window.Plotly;
+  const loaded = (await import(url)).default;
+  library.Plotly = loaded.react ? loaded : window.Plotly;
+  window.Plotly = previous;
+  URL.revokeObjectURL(url);
+  for (const resume of library.waiting.values()) resume();
+  library.waiting.clear();
+}
+
+function add(parent, tag, className, text = "") {
+  const node = parent.appendChild(document.createElement(tag));
+  node.className = className;
+  node.textContent = text;
+  return node;
+}
+
+// An HTML legend wraps, and costs a fraction of plotly's own.
+function drawLegend(legend, entries, scale) {
+  legend.replaceChildren();
+  if (scale) {
+    const item = add(legend, "span", "gesr-key", `${scale.label} 0`);
+    add(item, "i", "gesr-scale").style.background = `linear-gradient(90deg, ${scale.colours})`;
+    item.append(scale.top);
+  }
+  for (const { name, shape, colour } of entries) {
+    const item = add(legend, "span", "gesr-key");
+    add(item, "i", `gesr-swatch is-${shape}`).style.color = colour;
+    item.append(decode(name));
+  }
+}
+
+function legendEntry({ name, mode, line, marker }) {
+  if (mode.includes("lines")) return { name, shape: line.dash ?? "solid", colour: line.color };
+  const shape = Array.isArray(marker.symbol) ? "circle-open" : (marker.symbol ?? "circle");
+  return { name, shape, colour: marker.color };
+}
+
+function render({ model, el }) {
+  el.classList.add("gesr-panel");
+  el.dataset.title = model.get("title");
+  const header = add(el, "div", "gesr-panel-header");
+  add(header, "span", "gesr-panel-title", model.get("title"));
+  add(header, "button", "gesr-help", "?").ariaLabel = `About ${model.get("title")}`;
+  add(header, "div", "gesr-help-text", model.get("help"));
+  const tabs = add(header, "span", "gesr-tabs");
+  const enlarge = add(header, "button", "gesr-enlarge", "⤢");
+  enlarge.title = enlarge.ariaLabel = "Enlarge or shrink this panel";
+  const body = add(el, "div", "gesr-panel-body");
+  const legend = add(body, "div", "gesr-legend");
+  const stage = add(body, "div", "gesr-stage");
+  const plot = add(stage, "div", "gesr-plot");
+  const canvas = add(stage, "canvas", "gesr-sketch");
+  const action = add(body, "button", "gesr-action");
+  const tip = add(el, "div", "gesr-tip");
+  const note = add(el, "div", "gesr-note", "Waiting for generation 0…");
+
+  let meta = null;
+  let legendKey, axesKey, unsettled, hovered, holdTimer, settleTimer, frame;
+  let [dirty, visible, moving, answered] = [true, true, false, -1];
+
+  function answer(serial) {
+    if (serial !== answered) model.send({ type: "drawn", serial: (answered = serial) });
+  }
+
+  function themed(text) {
+    const { color, backgroundColor } = getComputedStyle(el);
+    const { ink, paper } = model.get("colours");
+    return text.replaceAll(`"${ink}"`, `"${color}"`).replaceAll(`"${paper}"`, `"${backgroundColor}"`);
+  }
+
+  function draw() {
+    frame = null;
+    if (!dirty || !library.Plotly || !model.get("figure")) return;
+    const { data, layout } = JSON.parse(themed(model.get("figure")));
+    const held = moving || hovered !== undefined;
+    el.classList.toggle("is-held", held);
+    if (held || !visible || !stage.clientWidth) return answer(layout.meta.serial);
+    dirty = false;
+
+    const first = meta === null;
+    const scrolled = JSON.stringify(meta?.scroll);
+    meta = layout.meta;
+    if (note.textContent !== meta.note) note.textContent = note.title = meta.note;
+    body.dataset.legend = meta.legend ?? "top";
+    stage.classList.toggle("is-scrolling", Boolean(meta.scroll));
+    const entries = data.filter((trace) => trace.showlegend).map(legendEntry);
+    const key = JSON.stringify([entries, meta.scale]);
+    if (key !== legendKey) drawLegend(legend, entries, meta.scale);
+    legendKey = key;
+
+    const [width, height] = meta.scroll?.size ?? [stage.offsetWidth, stage.offsetHeight];
+    Object.assign(layout, { width, height, showlegend: false, meta: undefined });
+    const axes = JSON.stringify(layout);
+    unsettled = { data, layout };
+    if (first || stage.matches(":hover")) {
+      settle();
+    } else {
+      if (axes !== axesKey) library.Plotly.react(plot, [], JSON.parse(axes), CONFIG);
+      sketch(canvas, data, layout);
+      el.classList.add("is-sketched");
+      clearTimeout(settleTimer);
+      settleTimer = setTimeout(settle, SETTLE_MS);
+    }
+    axesKey = axes;
+    if (meta.scroll && scrolled !== JSON.stringify(meta.scroll)) {
+      const [x, y] = meta.scroll.to;
+      stage.scrollTo(x - stage.clientWidth / 2, y - stage.clientHeight / 2);
+    }
+    if (first) listen();
+    el.dataset.generation = meta.generation ?? "";
+    answer(meta.serial);
+  }
+
+  function settle() {
+    if (!unsettled) return;
+    library.Plotly.react(plot, unsettled.data, unsettled.layout, CONFIG);
+    unsettled = null;
+    el.classList.remove("is-sketched");
+  }
+
+  function schedule() {
+    frame ??= requestAnimationFrame(draw);
+  }
+
+  function redraw() {
+    dirty = true;
+    schedule();
+  }
+
+  function release() {
+    moving = false;
+    hovered = undefined;
+    tip.classList.remove("is-shown");
+    schedule();
+  }
+
+  function listen() {
+    plot.on("plotly_hover", ({ points: [point], event }) => {
+      hovered = point.customdata;
+      el.classList.toggle("is-pointing", hovered !== undefined);
+      if (hovered === undefined || point.data.hoverinfo !== "none") return;
+      const box = el.getBoundingClientRect();
+      tip.classList.toggle("is-high", event.clientY > box.top + box.height / 2);
+      model.send({ type: "hover", point: hovered, meta });
+    });
+    plot.on("plotly_unhover", () => {
+      hovered = undefined;
+      el.classList.remove("is-pointing");
+      tip.classList.remove("is-shown");
+      schedule();
+    });
+    plot.on("plotly_click", ({ points: [point] }) => {
+      if (point.customdata === undefined) return;
+      model.send({ type: "click", point: point.customdata, meta });
+      release();
+    });
+  }
+
+  function showTabs() {
+    tabs.replaceChildren();
+    for (const view of model.get("views")) {
+      const tab = add(tabs, "button", "gesr-tab", view);
+      tab.ariaPressed = view === model.get("view");
+      tab.onclick = () => model.send({ type: "view", view });
+    }
+  }
+
+  function showAction() {
+    action.textContent = model.get("action");
+  }
+
+  function receive(message, buffers) {
+    if (message.type === "library" && !library.Plotly) installLibrary(buffers[0]);
+    if (message.type === "tip" && message.point === hovered && message.text) {
+      tip.textContent = message.text;
+      tip.classList.add("is-shown");
+    }
+  }
+
+  stage.addEventListener("pointermove", () => {
+    settle();
+    moving = true;
+    clearTimeout(holdTimer);
+    holdTimer = setTimeout(() => {
+      moving = false;
+      schedule();
+    }, HOLD_MS);
+  });
+  // On a press plotly covers the page to follow a drag, which is not the pointer leaving.
+  stage.addEventListener("pointerleave", (event) => event.buttons || release());
+  // The style sheet animates the colour for a moment, so any change of theme ends up here.
+  el.addEventListener("transitionend", (event) => event.target === el && redraw());
+  enlarge.onclick = () => el.classList.toggle("is-large");
+  action.onclick = () => model.send({ type: "action" });
+
+  const resizes = new ResizeObserver(() => {
+    if (!stage.offsetWidth) return;
+    model.send({ type: "size", width: stage.offsetWidth, height: stage.offsetHeight });
+    redraw();
+  });
+  const sightings = new IntersectionObserver((entries) => {
+    visible = entries.at(-1).isIntersecting;
+    schedule();
+  }, { rootMargin: "200px" });
+  resizes.observe(stage);
+  sightings.observe(el);
+
+  model.on("change:figure", redraw);
+  model.on("change:view", showTabs);
+  model.on("change:action", showAction);
+  model.on("msg:custom", receive);
+  showTabs();
+  showAction();
+  if (!library.Plotly) {
+    library.waiting.set(model, redraw);
+    if (!library.asker) askForLibrary();
+  }
+
+  return () => {
+    resizes.disconnect();
+    sightings.disconnect();
+    cancelAnimationFrame(frame);
+    clearTimeout(holdTimer);
+    clearTimeout(settleTimer);
+    library.Plotly?.purge(plot);
+    library.waiting.delete(model);
+    if (library.asker === model && !library.Plotly) askForLibrary();
+  };
+}
+
+export default { render };

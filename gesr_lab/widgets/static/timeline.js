@@ -1,0 +1,60 @@
+// A slider over the generations so far. The kernel cannot move it while the user does.
+
+const QUIET_MS = 400;
+const SEND_EVERY_MS = 60;
+
+function render({ model, el }) {
+  el.classList.add("gesr-timeline");
+  const slider = el.appendChild(document.createElement("input"));
+  Object.assign(slider, { type: "range", min: 0, ariaLabel: "Timeline" });
+  const label = el.appendChild(document.createElement("span"));
+  label.className = "gesr-generation";
+  const number = document.createElement("b");
+  const budget = document.createElement("span");
+  label.append("Generation ", number, budget);
+
+  let pressed = false;
+  let quietTimer = null;
+  let sendTimer = null;
+
+  function paint() {
+    slider.style.setProperty("--filled", `${(100 * slider.value) / (Number(slider.max) || 1)}%`);
+  }
+
+  function show() {
+    const { position, last, limit } = model.get("place");
+    number.textContent = position < 0 ? "–" : position;
+    budget.textContent = limit ? ` of ${limit}` : "";
+    if (pressed || quietTimer) return;
+    slider.max = Math.max(last, 0);
+    slider.value = position;
+    slider.disabled = last < 1;
+    paint();
+  }
+
+  function keepQuiet() {
+    clearTimeout(quietTimer);
+    quietTimer = setTimeout(() => {
+      quietTimer = null;
+      show();
+    }, QUIET_MS);
+  }
+
+  slider.oninput = () => {
+    paint();
+    keepQuiet();
+    sendTimer ??= setTimeout(() => {
+      sendTimer = null;
+      model.send({ generation: Number(slider.value) });
+    }, SEND_EVERY_MS);
+  };
+  slider.onpointerdown = () => (pressed = true);
+  slider.onpointerup = slider.onpointercancel = slider.onblur = () => {
+    pressed = false;
+    keepQuiet();
+  };
+  model.on("change:place", show);
+  show();
+}
+
+export default { render };

@@ -1,0 +1,194 @@
+import json
+import math
+import threading
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+import pytest
+
+import gesr_lab as gl
+from gesr_lab.search.settings import describe
+
+SMALL = {"preset": "paper", "population_size": 30}
+
+
+class Screen:
+    """Works a lab through its widgets, as the browser's messages would."""
+
+    def __init__(self, lab):
+        self.lab = lab
+
+    def parts(self, widget=None):
+        for child in getattr(widget or self.lab, "children", ()):
+            yield child
+            yield from self.parts(child)
+
+    def __getitem__(self, label):
+        def names(part):
+            return getattr(part, "description", ""), getattr(part, "title", ""), *part._dom_classes
+
+        return next(part for part in self.parts() if label in names(part))
+
+    def figure(self, title):
+        return json.loads(self[title].figure or '{"layout": {"meta": {}}}')
+
+    def meta(self, title):
+        return self.figure(title)["layout"]["meta"]
+
+    def send(self, title, **message):
+        self[title]._handle_custom_msg(message, [])
+
+    def at(self, generation):
+        return self.meta("Subtree probabilities").get("generation") == generation
+
+
+@pytest.fixture
+def open_lab(until):
+    labs = []
+
+    def make(*arguments, **keywords):
+        labs.append(gl.Lab(*arguments, **keywords))
+        screen = Screen(labs[-1])
+        until(lambda: screen["gesr-scores"].value or screen["gesr-notice"].value)
+        assert screen["gesr-notice"].value == ""
+        screen["Speed"].value = math.inf
+        return screen
+
+    yield make
+    for lab in labs:
+        lab.close()
+
+
+def lab_threads():
+    return [thread.name for thread in threading.enumerate() if thread.name.startswith("gesr-lab")]
+
+
+def test_a_played_lab_is_the_same_run_as_a_loop(open_lab, until):
+    screen = open_lab("friedman-1", generations=6, random_state=3, **SMALL)
+    assert screen.lab.run.generation == 0 and "Ready" in screen["gesr-status"].value
+    screen["Play"].click()
+    until(lambda: screen.at(6) and "Finished" in screen["gesr-status"].value)
+    plain = gl.Run(screen.lab.run.data, generations=6, random_state=3, **SMALL)
+    assert [event.best for event in plain] == [event.best for event in screen.lab.run.events]
+
+
+def test_every_setting_has_a_control_and_opening_the_lab_changes_none(open_lab):
+    screen = open_lab(size_discount=0.987654321, **SMALL)
+    for setting in describe(screen.lab.run.settings):
+        label = setting.label + " ↻" * setting.restart
+        assert any(label in (part.description, part.value) for part in described(screen)), label
+    assert screen["Size discount"].value == "0.987654321"
+    assert screen.lab.run.step().changes == {}
+
+
+def described(screen):
+    return [p for p in screen.parts() if hasattr(p, "description") and hasattr(p, "value")]
+
+
+def test_live_settings_act_at_once_and_restart_settings_at_reset(open_lab, until):
+    screen = open_lab(**SMALL)
+    first = screen.lab.run
+    screen["Generations"].value = "50"
+    screen["Population ↻"].value = "20"
+    screen["Step"].click()
+    until(lambda: screen.at(1))
+    assert first.events[1].changes == {"generations": 50}
+    assert "Press Reset to apply: Population." in screen["gesr-status"].value
+    screen["Reset"].click()
+    until(lambda: screen.lab.run is not first)
+    assert screen.lab.run.settings == first.settings.changed(population_size=20)
+
+
+def test_a_refused_change_is_explained_and_the_run_is_kept(open_lab, until):
+    screen = open_lab(**SMALL)
+    run = screen.lab.run
+    screen["Seed"].value = -1
+    until(lambda: "Could not start again" in screen["gesr-notice"].value)
+    until(lambda: screen["Seed"].value == 0)
+    assert screen.lab.run is run
+
+    def refuse(**settings):
+        raise ValueError("<b>no</b>")
+
+    run.update = refuse
+    screen["Tournament size"].value = "9"
+    until(lambda: "was not changed: &lt;b&gt;no" in screen["gesr-notice"].value)
+    until(lambda: screen["Tournament size"].value == str(run.settings.tournament_size))
+
+
+def test_pickers_load_another_problem_and_return_to_the_users_data(open_lab, until):
+    data = gl.Dataset(pd.DataFrame({"a<b>": [1, 2, 3], "cost $": [2, 5, 10]}), "cost $")
+    screen = open_lab(data, **SMALL)
+    assert "<b>" not in screen["gesr-maths"].value
+    screen["Problem"].value = "nguyen-7"
+    until(lambda: screen.lab.run.data.name == "nguyen-7")
+    screen["Rows"].value, screen["Noise"].value = 50, 0.1
+    noisy = gl.load_problem("nguyen-7", rows=50, noise=0.1)
+    until(lambda: np.array_equal(screen.lab.run.data.y, noisy.y))
+    screen["Problem"].value = ""
+    until(lambda: screen.lab.run.data is data)
+
+
+def test_a_click_picks_from_the_generation_that_was_on_screen(open_lab, until):
+    screen = open_lab("friedman-1", generations=4, **SMALL)
+    old_frame = screen.meta("Semantic space")
+    screen["Play"].click()
+    until(lambda: screen.at(4))
+    screen.send("Semantic space", type="click", point=7, meta=old_frame)
+    until(lambda: screen.at(0) and "Individual 7" in screen["gesr-scores"].value)
+    drawn = screen.figure("Subtree probabilities")["data"][-1]["customdata"]
+    assert len(drawn) == screen.lab.run.population(0).formula(7).size
+    screen["Back to the best"].click()
+    until(lambda: "Best so far" in screen["gesr-scores"].value)
+
+
+def test_a_stuck_simplification_leaves_the_raw_form_and_live_controls(open_lab, until, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(
+        "gesr_lab.widgets.formula_card.simplified_latex", lambda *_: release.wait() and "SIMPLE"
+    )
+    screen = open_lab("friedman-1", **SMALL)
+    screen["Step"].click()
+    until(lambda: screen.at(1))
+    assert "y = " in screen["gesr-maths"].value and "SIMPLE" not in screen["gesr-maths"].value
+    release.set()
+    until(lambda: "SIMPLE" in screen["gesr-maths"].value)
+    screen["Raw form"].value = True
+    until(lambda: "SIMPLE" not in screen["gesr-maths"].value)
+
+
+def test_two_labs_are_independent_and_leave_no_thread_or_widget(open_lab, until):
+    widgets_before = set(ipywidgets.widgets.widget._instances)
+    busy, idle = open_lab("friedman-1", generations=10**6, **SMALL), open_lab(**SMALL)
+    busy["Play"].click()
+    until(lambda: busy.lab.run.generation > 3)
+    assert idle.lab.run.generation == 0 and lab_threads()
+    busy.lab.close()
+    until(lambda: not lab_threads(), seconds=30)
+    idle.lab.close()
+    assert set(ipywidgets.widgets.widget._instances) == widgets_before
+    assert busy.lab.run.best.size > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "words"),
+    [
+        ({"data": pd.DataFrame({"x": [1]})}, TypeError, "Use Dataset"),
+        ({"data": "nguyen-55"}, ValueError, "no problem 'nguyen-55'"),
+        ({"method": "magic"}, ValueError, "method must be"),
+        ({"population": 5}, ValueError, "population_size"),
+    ],
+)
+def test_bad_arguments_fail_at_once(arguments, error, words):
+    with pytest.raises(error, match=words):
+        gl.Lab(**arguments)
+
+
+def test_a_lab_on_nikuradses_pipes_predicts_held_out_rows(open_lab, until, outside_data):
+    screen = open_lab(gl.read_table(outside_data / "real" / "Nikuradse_1.csv", target="target"))
+    run = screen.lab.run
+    screen["Play"].click()
+    until(lambda: run.done or run.events[-1].train_r2 > 0.995)
+    screen["Pause"].click()
+    assert run.events[-1].test_r2 > 0.98
