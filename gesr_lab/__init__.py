@@ -5,11 +5,14 @@ from typing import Any
 
 # Imported on first use, so that a script pays for neither widgets nor scikit-learn.
 _HOMES = {
+    "CartesianGPRegressor": "gesr_lab.estimators",
     "Dataset": "gesr_lab.datasets.dataset",
     "Formula": "gesr_lab.expr.formula",
     "GESRRegressor": "gesr_lab.estimators",
     "Lab": "gesr_lab.widgets.lab",
+    "LinearGPRegressor": "gesr_lab.estimators",
     "Run": "gesr_lab.runs.run",
+    "TreeGPRegressor": "gesr_lab.estimators",
     "list_problems": "gesr_lab.datasets.catalogue",
     "load_problem": "gesr_lab.datasets.catalogue",
     "read_table": "gesr_lab.datasets.reader",

@@ -87,3 +87,15 @@ class _RunRegressor(RegressorMixin, BaseEstimator):
 
 class GESRRegressor(_RunRegressor, method="gesr"):
     """Geometric evolution symbolic regression. A setting left at None takes the preset's value."""
+
+
+class TreeGPRegressor(_RunRegressor, method="tgp"):
+    """Tree genetic programming. A setting left at None takes the preset's value."""
+
+
+class LinearGPRegressor(_RunRegressor, method="lgp"):
+    """Linear genetic programming. A setting left at None takes the preset's value."""
+
+
+class CartesianGPRegressor(_RunRegressor, method="cgp"):
+    """Cartesian genetic programming. A setting left at None takes the preset's value."""

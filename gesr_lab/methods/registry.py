@@ -2,13 +2,19 @@
 
 from typing import Any
 
+from gesr_lab.methods.cartesian_gp.evolver import CartesianGP
 from gesr_lab.methods.gesr.evolver import GESR
+from gesr_lab.methods.linear_gp.evolver import LinearGP
 from gesr_lab.methods.ols import OLS
+from gesr_lab.methods.tree_gp.evolver import TreeGP
 from gesr_lab.search.method import Method
 from gesr_lab.search.settings import Settings
 
 METHODS: dict[str, type[Method[Any]]] = {
     "gesr": GESR,
+    "tgp": TreeGP,
+    "lgp": LinearGP,
+    "cgp": CartesianGP,
     "lr": OLS,
 }
 

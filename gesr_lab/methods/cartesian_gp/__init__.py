@@ -1,0 +1,1 @@
+"""Cartesian GP (Miller): a program is a grid of nodes, most of them inactive."""

@@ -1,0 +1,123 @@
+"""Cartesian GP's generation: some rounds of (1+λ) from the last generation's parent."""
+
+import numpy as np
+
+from gesr_lab.expr.operators import ABS, ADD, CONSTANT
+from gesr_lab.expr.validate import checked_array, require, within
+from gesr_lab.kernels.jit import preload
+from gesr_lab.kernels.random import open_stream
+from gesr_lab.methods.cartesian_gp.grid import Layout, decode, drawing
+from gesr_lab.methods.cartesian_gp.settings import PRESETS, CartesianGPSettings
+from gesr_lab.methods.cartesian_gp.strategy import (
+    ORIGINS,
+    Pool,
+    fit_parent,
+    run_rounds,
+    start_afresh,
+)
+from gesr_lab.search.genes import GENE
+from gesr_lab.search.genomes import GridGenome
+from gesr_lab.search.mating import COPY, VARIATION
+from gesr_lab.search.method import State
+from gesr_lab.search.program_method import ProgramMethod
+from gesr_lab.search.programs import Program
+from gesr_lab.search.scoring import COST, ERROR, SCORE_WIDTH, SIZE, loss_of
+from gesr_lab.search.selection import pareto_front
+
+_CONSTANT_CHANCE = 0.1
+# A loss has to fall below this share of what it was to count as progress.
+_PROGRESS = 0.99
+
+
+def _empty_pool(settings: CartesianGPSettings) -> Pool:
+    members = 1 + settings.offspring
+    count = members + 1 + settings.max_size
+    genes = np.empty((count, settings.grid_columns * settings.grid_rows + 1), GENE)
+    return Pool(
+        genes, np.full((count, SCORE_WIDTH), np.inf), np.full(count, COPY, np.int64), members
+    )
+
+
+class CartesianGP(ProgramMethod[CartesianGPSettings]):
+    """`progress` holds the loss at the last real gain, and the rounds since then."""
+
+    label = "CGP"
+    presets = PRESETS
+    origins = ORIGINS
+
+    def start(self, settings: CartesianGPSettings) -> State:
+        preload(run_rounds, fit_parent)
+        return self._fresh(settings, 0, ())
+
+    def step(self, state: State, settings: CartesianGPSettings, generation: int) -> State:
+        mark, stalled = state.arrays["progress"].tolist()
+        if settings.patience is not None and stalled >= settings.patience:
+            return self._fresh(settings, generation, ("fresh start",))
+        pool, layout, judge = _empty_pool(settings), self._layout(settings), self._judge(settings)
+        parent = state.arrays["genes"][0]
+        pool.genes[0], pool.scores[0] = parent, state.arrays["scores"][0]
+        evaluations = fit_parent(pool, layout, judge) if settings.constant_fitting else 0.0
+        stream = open_stream(self.seed, generation, 0, VARIATION)
+        rate = settings.mutation_rate
+        evaluations += run_rounds(pool, settings.rounds, rate, layout, judge, stream)
+        loss = loss_of(pool.scores[0], judge)
+        progress = [loss, 0] if loss < _PROGRESS * mark else [mark, stalled + settings.rounds]
+        return self._kept(pool, parent, progress, settings, evaluations, ())
+
+    def program(self, state: State, index: int) -> Program:
+        return decode(state.arrays["genes"][index], len(self.training.feature_names))
+
+    def genome(self, state: State, index: int) -> GridGenome:
+        rows = int(state.arrays["grid_rows"][0])
+        return drawing(state.arrays["genes"][index], rows, self.training.feature_names)
+
+    def check(self, state: State, settings: CartesianGPSettings) -> None:
+        super().check(state, settings)
+        rows = checked_array(state.arrays, "grid_rows", np.int64, 1)[0]
+        require(rows == settings.grid_rows, "the grid has the wrong number of rows")
+        checked_array(state.arrays, "progress", np.float64, 2)
+        length = settings.grid_columns * rows + 1
+        genes = checked_array(state.arrays, "genes", GENE, len(state.errors), length)
+        known = within(genes["op"][genes["op"] != CONSTANT], ADD, ABS)
+        require(known, "a node has an unknown operator")
+        last = len(self.training.feature_names) + np.arange(length) // rows * rows - 1
+        require(all(within(genes[side], 0, last) for side in "ab"), "a node reads a later one")
+
+    def _layout(self, settings: CartesianGPSettings) -> Layout:
+        levels = settings.levels_back or settings.grid_columns
+        return Layout(self._grammar(settings, _CONSTANT_CHANCE), settings.grid_rows, levels)
+
+    def _fresh(
+        self, settings: CartesianGPSettings, generation: int, marks: tuple[str, ...]
+    ) -> State:
+        pool, stream = _empty_pool(settings), open_stream(self.seed, generation, 0, VARIATION)
+        evaluations = start_afresh(pool, self._layout(settings), self._judge(settings), stream)
+        return self._kept(pool, None, [np.inf, 0], settings, evaluations, marks)
+
+    def _kept(
+        self,
+        pool: Pool,
+        parent: np.ndarray | None,
+        progress: list[float],
+        settings: CartesianGPSettings,
+        evaluations: float,
+        marks: tuple[str, ...],
+    ) -> State:
+        """Keep the members, and of the rest only the best answer and the Pareto front."""
+        members, scores = pool.members, pool.scores
+        met = members + pareto_front(scores[members:, ERROR], scores[members:, SIZE])
+        best = [members] if scores[members, COST] < np.inf and members not in met else []
+        kept = np.array([*range(members), *best, *met], np.int64)
+        genes = pool.genes.take(kept, axis=0)
+        genes["changed"] = 0
+        if parent is not None:
+            for part in ("op", "a", "b", "value"):
+                genes["changed"] |= genes[part] != parent[part]
+        arrays = {
+            "genes": genes,
+            "grid_rows": np.array([settings.grid_rows], np.int64),
+            "progress": np.array(progress, np.float64),
+        }
+        parents = np.full(len(kept), -1 if parent is None else 0)
+        origins = pool.origins[kept]
+        return self._state(arrays, scores[kept], origins, parents, members, evaluations, marks)

@@ -1,0 +1,1 @@
+"""Linear GP (Brameier and Banzhaf): a program is a list of register instructions."""

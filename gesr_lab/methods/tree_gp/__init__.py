@@ -1,0 +1,1 @@
+"""Tree GP (Koza): a program is a syntax tree."""
