@@ -111,8 +111,8 @@ def test_a_failure_is_told_and_play_carries_on_from_the_same_place(player, until
 
 def test_a_first_compile_is_announced(player, until, tmp_path):
     source = tmp_path / "never_compiled.py"
-    source.write_text("def one() -> int:\n    return 1\n")
-    fresh, seen = kernel()(runpy.run_path(str(source))["one"]), []
+    source.write_text("@kernel()\ndef one() -> int:\n    return 1\n")
+    fresh, seen = runpy.run_path(str(source), {"kernel": kernel})["one"], []
     player.run.step = lambda: (fresh(), seen.append(status_text(state(player), None)))
     player.step()
     until(lambda: seen)
