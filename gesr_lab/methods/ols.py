@@ -24,7 +24,7 @@ class OLSSettings(Settings):
         object.__setattr__(self, "generations", 0)
 
 
-PRESETS = {"default": OLSSettings(), "paper": OLSSettings()}
+PRESETS = dict.fromkeys(("default", "paper"), OLSSettings(max_rows=100_000))
 
 
 class OLS(Method[OLSSettings]):

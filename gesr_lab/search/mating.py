@@ -43,9 +43,9 @@ def _draw(plan: Plan, rates: Vector, losses: Vector, sizes: Indices, entrants: i
         plan.mates[slot] = tournament(losses, sizes, entrants, stream)
 
 
-def first_plan(seed: int, count: int) -> Plan:
+def first_plan(seed: int, generation: int, count: int) -> Plan:
     origins, parents, mates = (np.full(count, each, np.int64) for each in (RANDOM_START, -1, -1))
-    return Plan(seed, 0, origins, parents, mates, np.zeros((count, SCORE_WIDTH)))
+    return Plan(seed, generation, origins, parents, mates, np.zeros((count, SCORE_WIDTH)))
 
 
 def next_plan(
@@ -58,7 +58,7 @@ def next_plan(
     fitting: bool,
 ) -> Plan:
     """`rates` are those of the method's own operators. What they leave of 1 is copied."""
-    plan = first_plan(seed, state.members)._replace(generation=generation)
+    plan = first_plan(seed, generation, state.members)
     chances = np.array([0.0, max(0.0, 1.0 - sum(rates)), _FIT_RATE * fitting, *rates])
     sizes = np.array(state.sizes, np.int64)
     _draw(plan, chances, losses, sizes, entrants)
@@ -74,7 +74,7 @@ def next_plan(
 def admit(plan: Plan, slot: int, score: Vector) -> bool:
     """Give a slot its child's score if that is valid, and otherwise make it a copy."""
     plan.scores[slot, EVALUATIONS] += score[EVALUATIONS]
-    if score[MISFIT] == np.inf and plan.origins[slot] != RANDOM_START:
+    if score[MISFIT] == np.inf:
         plan.origins[slot] = COPY
         return False
     for column in range(EVALUATIONS):

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +21,7 @@ from gesr_lab.search.scoring import (
     COST,
     ERROR,
     FITNESSES,
+    MISFIT,
     SCORE_WIDTH,
     SIZE,
     Judge,
@@ -31,6 +32,8 @@ from gesr_lab.search.settings import Settings, max_size_setting, operators_setti
 
 # A change to the predictions that adds less than this to 1 - R² is rounding.
 _ROUNDING = 1e-25
+# A misfit has to fall below this share of what it was to count as progress.
+_PROGRESS = 0.99
 
 
 def rate_setting(default: float, label: str, help: str) -> Any:
@@ -66,6 +69,16 @@ class ProgramSettings(Settings):
         limits=(0.0, 1e6),
         group="Fitness",
     )
+    patience: int | None = setting(
+        50,
+        "Patience",
+        "Generations without a gain of 1% before a fresh start. None never starts afresh.",
+        (5, 500),
+        limits=(1, 1e9),
+        optional=True,
+        log=True,
+        group="Population",
+    )
     constant_fitting: bool = setting(
         True,
         "Fit constants",
@@ -74,8 +87,8 @@ class ProgramSettings(Settings):
     )
 
 
-# The paper fits no constants, and takes the fittest program as the answer whatever its size.
-AS_PUBLISHED: dict[str, Any] = {"size_cost": 0.0, "constant_fitting": False}
+# The paper fits no constants, never restarts, and answers with the fittest program of any size.
+AS_PUBLISHED: dict[str, Any] = {"size_cost": 0.0, "constant_fitting": False, "patience": None}
 
 OwnSettings = TypeVar("OwnSettings", bound=ProgramSettings)
 
@@ -102,14 +115,41 @@ def _with_line(steps: list[Step], values: np.ndarray, rows: Rows) -> list[Step]:
     return steps
 
 
+def _with_progress(state: State, mark: float, stalled: float) -> State:
+    least = state.arrays["scores"][: state.members, MISFIT].min()
+    progress = [least, 0.0] if least < _PROGRESS * mark else [mark, stalled]
+    return replace(state, arrays={**state.arrays, "progress": np.array(progress, np.float64)})
+
+
 class ProgramMethod(Method[OwnSettings]):
-    """A method whose genomes decode to programs. Its arrays hold a row of `scores` for each."""
+    """A method whose genomes decode to programs. Its arrays hold a row of `scores` for each.
+
+    `progress` holds the least misfit at the last real gain, and the generations since then.
+    """
 
     _judged: tuple[OwnSettings, Judge] | None = None
 
     @abstractmethod
+    def populate(self, settings: OwnSettings, generation: int) -> State:
+        """Make a random population."""
+
+    @abstractmethod
+    def evolve(self, state: State, settings: OwnSettings, generation: int) -> State:
+        """Make `generation` from the one before it."""
+
+    @abstractmethod
     def program(self, state: State, index: int) -> Program:
         """Decode an individual."""
+
+    def start(self, settings: OwnSettings) -> State:
+        return _with_progress(self.populate(settings, 0), np.inf, 0)
+
+    def step(self, state: State, settings: OwnSettings, generation: int) -> State:
+        mark, stalled = state.arrays["progress"].tolist()
+        if settings.patience is None or stalled < settings.patience or state.exact:
+            return _with_progress(self.evolve(state, settings, generation), mark, stalled + 1)
+        fresh = self.populate(settings, generation)
+        return _with_progress(replace(fresh, marks=("fresh start", *fresh.marks)), np.inf, 0)
 
     def formula(self, state: State, index: int) -> Formula:
         rows = self.training.rows
@@ -130,6 +170,7 @@ class ProgramMethod(Method[OwnSettings]):
     def check(self, state: State, settings: OwnSettings) -> None:
         """Raise ValueError if arrays from a file could make a kernel read out of bounds."""
         checked_array(state.arrays, "scores", np.float64, len(state.errors), SCORE_WIDTH)
+        checked_array(state.arrays, "progress", np.float64, 2)
         require(2 <= state.members <= len(state.errors), "it has the wrong number of members")
 
     def _grammar(self, settings: OwnSettings, constant_chance: float) -> Grammar:
@@ -153,7 +194,6 @@ class ProgramMethod(Method[OwnSettings]):
         parents: np.ndarray,
         members: int,
         evaluations: float,
-        marks: tuple[str, ...] = (),
     ) -> State:
         errors, costs = scores[:, ERROR].copy(), scores[:, COST].copy()
         sizes = scores[:, SIZE].astype(np.int64)
@@ -166,6 +206,5 @@ class ProgramMethod(Method[OwnSettings]):
             parents=parents,
             members=members,
             evaluations=int(evaluations),
-            marks=marks,
             exact=bool(errors[fittest(costs, sizes)] <= EXACT_ERROR),
         )

@@ -21,12 +21,10 @@ from gesr_lab.search.mating import COPY, VARIATION
 from gesr_lab.search.method import State
 from gesr_lab.search.program_method import ProgramMethod
 from gesr_lab.search.programs import Program
-from gesr_lab.search.scoring import COST, ERROR, SCORE_WIDTH, SIZE, loss_of
+from gesr_lab.search.scoring import COST, ERROR, SCORE_WIDTH, SIZE
 from gesr_lab.search.selection import pareto_front
 
 _CONSTANT_CHANCE = 0.1
-# A loss has to fall below this share of what it was to count as progress.
-_PROGRESS = 0.99
 
 
 def _empty_pool(settings: CartesianGPSettings) -> Pool:
@@ -39,20 +37,17 @@ def _empty_pool(settings: CartesianGPSettings) -> Pool:
 
 
 class CartesianGP(ProgramMethod[CartesianGPSettings]):
-    """`progress` holds the loss at the last real gain, and the rounds since then."""
-
     label = "CGP"
     presets = PRESETS
     origins = ORIGINS
 
-    def start(self, settings: CartesianGPSettings) -> State:
+    def populate(self, settings: CartesianGPSettings, generation: int) -> State:
         preload(run_rounds, fit_parent)
-        return self._fresh(settings, 0, ())
+        pool, stream = _empty_pool(settings), open_stream(self.seed, generation, 0, VARIATION)
+        evaluations = start_afresh(pool, self._layout(settings), self._judge(settings), stream)
+        return self._kept(pool, None, settings, evaluations)
 
-    def step(self, state: State, settings: CartesianGPSettings, generation: int) -> State:
-        mark, stalled = state.arrays["progress"].tolist()
-        if settings.patience is not None and stalled >= settings.patience:
-            return self._fresh(settings, generation, ("fresh start",))
+    def evolve(self, state: State, settings: CartesianGPSettings, generation: int) -> State:
         pool, layout, judge = _empty_pool(settings), self._layout(settings), self._judge(settings)
         parent = state.arrays["genes"][0]
         pool.genes[0], pool.scores[0] = parent, state.arrays["scores"][0]
@@ -60,9 +55,7 @@ class CartesianGP(ProgramMethod[CartesianGPSettings]):
         stream = open_stream(self.seed, generation, 0, VARIATION)
         rate = settings.mutation_rate
         evaluations += run_rounds(pool, settings.rounds, rate, layout, judge, stream)
-        loss = loss_of(pool.scores[0], judge)
-        progress = [loss, 0] if loss < _PROGRESS * mark else [mark, stalled + settings.rounds]
-        return self._kept(pool, parent, progress, settings, evaluations, ())
+        return self._kept(pool, parent, settings, evaluations)
 
     def program(self, state: State, index: int) -> Program:
         return decode(state.arrays["genes"][index], len(self.training.feature_names))
@@ -75,7 +68,6 @@ class CartesianGP(ProgramMethod[CartesianGPSettings]):
         super().check(state, settings)
         rows = checked_array(state.arrays, "grid_rows", np.int64, 1)[0]
         require(rows == settings.grid_rows, "the grid has the wrong number of rows")
-        checked_array(state.arrays, "progress", np.float64, 2)
         length = settings.grid_columns * rows + 1
         genes = checked_array(state.arrays, "genes", GENE, len(state.errors), length)
         known = within(genes["op"][genes["op"] != CONSTANT], ADD, ABS)
@@ -87,21 +79,12 @@ class CartesianGP(ProgramMethod[CartesianGPSettings]):
         levels = settings.levels_back or settings.grid_columns
         return Layout(self._grammar(settings, _CONSTANT_CHANCE), settings.grid_rows, levels)
 
-    def _fresh(
-        self, settings: CartesianGPSettings, generation: int, marks: tuple[str, ...]
-    ) -> State:
-        pool, stream = _empty_pool(settings), open_stream(self.seed, generation, 0, VARIATION)
-        evaluations = start_afresh(pool, self._layout(settings), self._judge(settings), stream)
-        return self._kept(pool, None, [np.inf, 0], settings, evaluations, marks)
-
     def _kept(
         self,
         pool: Pool,
         parent: np.ndarray | None,
-        progress: list[float],
         settings: CartesianGPSettings,
         evaluations: float,
-        marks: tuple[str, ...],
     ) -> State:
         """Keep the members, and of the rest only the best answer and the Pareto front."""
         members, scores = pool.members, pool.scores
@@ -113,11 +96,7 @@ class CartesianGP(ProgramMethod[CartesianGPSettings]):
         if parent is not None:
             for part in ("op", "a", "b", "value"):
                 genes["changed"] |= genes[part] != parent[part]
-        arrays = {
-            "genes": genes,
-            "grid_rows": np.array([settings.grid_rows], np.int64),
-            "progress": np.array(progress, np.float64),
-        }
+        arrays = {"genes": genes, "grid_rows": np.array([settings.grid_rows], np.int64)}
         parents = np.full(len(kept), -1 if parent is None else 0)
         origins = pool.origins[kept]
-        return self._state(arrays, scores[kept], origins, parents, members, evaluations, marks)
+        return self._state(arrays, scores[kept], origins, parents, members, evaluations)

@@ -58,19 +58,9 @@ class CartesianGPSettings(ProgramSettings):
         log=True,
         group="Variation",
     )
-    patience: int | None = setting(
-        3000,
-        "Patience",
-        "Rounds without a gain of 1% before a fresh start. None never starts afresh.",
-        (100, 100_000),
-        limits=(1, 1e9),
-        optional=True,
-        log=True,
-        group=_STRATEGY,
-    )
 
 
 PRESETS = {
-    "default": CartesianGPSettings(),
-    "paper": CartesianGPSettings(**AS_PUBLISHED, grid_columns=100, max_size=150, patience=None),
+    "default": CartesianGPSettings(patience=15),
+    "paper": CartesianGPSettings(**AS_PUBLISHED, grid_columns=100, max_size=150),
 }

@@ -32,11 +32,13 @@ class LinearGP(ProgramMethod[LinearGPSettings]):
     presets = PRESETS
     origins = ORIGINS
 
-    def start(self, settings: LinearGPSettings) -> State:
+    def populate(self, settings: LinearGPSettings, generation: int) -> State:
         preload(breed)
-        return self._born(first_plan(self.seed, settings.population_size), None, settings)
+        return self._born(
+            first_plan(self.seed, generation, settings.population_size), None, settings
+        )
 
-    def step(self, state: State, settings: LinearGPSettings, generation: int) -> State:
+    def evolve(self, state: State, settings: LinearGPSettings, generation: int) -> State:
         losses = losses_of(state.arrays["scores"], self._judge(settings))
         rates = [settings.crossover_rate, settings.macro_rate, settings.micro_rate]
         entrants, fitting = settings.tournament_size, settings.constant_fitting

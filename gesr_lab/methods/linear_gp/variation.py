@@ -130,7 +130,7 @@ def write_first(
 ) -> None:
     registers, variables = machine.registers, machine.grammar.variables
     for slot in range(first, last):
-        stream, genes = open_stream(plan.seed, 0, slot, VARIATION), table[slot]
+        stream, genes = open_stream(plan.seed, plan.generation, slot, VARIATION), table[slot]
         length = 1 + below(stream, min(_FIRST_LENGTH, len(genes)))
         for i in range(length):
             _randomise(genes, i, machine, stream)

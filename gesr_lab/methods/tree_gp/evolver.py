@@ -36,15 +36,18 @@ class TreeGP(ProgramMethod[TreeGPSettings]):
     presets = PRESETS
     origins = ORIGINS
 
-    def start(self, settings: TreeGPSettings) -> State:
+    def populate(self, settings: TreeGPSettings, generation: int) -> State:
         count = settings.population_size
-        plan, litter = first_plan(self.seed, count), _empty_litter(count, settings.max_size)
+        plan, litter = (
+            first_plan(self.seed, generation, count),
+            _empty_litter(count, settings.max_size),
+        )
         grammar, judge = self._grammar(settings, _CONSTANT_CHANCE), self._judge(settings)
         run_slots(plant, count, self.threads, plan, grammar, settings.initial_depth, judge, litter)
         preload(breed)
         return self._born(plan, litter, settings, 0)
 
-    def step(self, state: State, settings: TreeGPSettings, generation: int) -> State:
+    def evolve(self, state: State, settings: TreeGPSettings, generation: int) -> State:
         count, trees, judge = state.members, _forest(state), self._judge(settings)
         scores, sampled = state.arrays["scores"], 0
         sample_size = max(3, round(settings.row_share * len(self.training)))

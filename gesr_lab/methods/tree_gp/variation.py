@@ -94,7 +94,7 @@ def plant(
 ) -> None:
     """Ramped half-and-half. A tree that is too large is drawn again, one level less deep."""
     for slot in range(first, last):
-        stream = open_stream(plan.seed, 0, slot, VARIATION)
+        stream = open_stream(plan.seed, plan.generation, slot, VARIATION)
         tree = leaf(VARIABLE, float(below(stream, grammar.variables)))
         for allowed in range(below(stream, depth + 1), 0, -1):
             drawn = random_tree(grammar, allowed, _LEAF_CHANCE * (slot % 2), stream)
