@@ -17,6 +17,7 @@ dependencies:
   - openpyxl>=3.1
   - pandas>=2.2
   - plotly>=6.0
+  - pooch>=1.8
   - scikit-learn>=1.6
   - scipy>=1.13
   - sympy>=1.13

@@ -16,6 +16,7 @@ _HOMES = {
     "list_problems": "gesr_lab.datasets.catalogue",
     "load_problem": "gesr_lab.datasets.catalogue",
     "read_table": "gesr_lab.datasets.reader",
+    "similarity": "gesr_lab.similarity",
 }
 
 __all__ = list(_HOMES)
@@ -24,7 +25,8 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'gesr_lab' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    home = import_module(_HOMES[name])
+    return home if name == "similarity" else getattr(home, name)
 
 
 def __dir__() -> list[str]:
