@@ -81,11 +81,16 @@ def residuals_figure(run: "Run", formula: Formula) -> Figure:
     with np.errstate(all="ignore"):
         residuals = [part.y - formula.predict(part.X) for part in parts]
     sizes = np.abs(np.concatenate(residuals))
-    largest = float(sizes[np.isfinite(sizes)].max(initial=0))
-    reach = 1.08 * style.round_up(min(max(largest, 1e-300), 1e300)) if largest else 1.0
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    # One wild row must not flatten all the others.
+    largest = min(sizes.max(), 10 * np.quantile(sizes, 0.9), 1e300) if len(sizes) else 1.0
+    edge = style.round_up(max(float(largest), 1e-300))
+    residuals, reach = [each.clip(-edge, edge) for each in residuals], 1.08 * edge
     x_range = style.padded_range(np.concatenate(positions), 0.03)
     x_name = run.data.feature_names[0] if one_input else f"actual {run.data.target_name}"
     note = "A pattern here is something the formula has missed."
+    if beyond := np.count_nonzero(sizes > edge):
+        note = f"Drawn on the edge: {beyond} far off, by up to {sizes.max():.3g}."
     return style.figure(
         [_dots(*each) for each in zip(parts, positions, residuals, strict=True)],
         meta={"note": note + _sampling_note(run, parts)},

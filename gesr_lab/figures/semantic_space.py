@@ -159,7 +159,7 @@ def cloud_figure(cloud: Cloud, *, selected: int | None = None) -> Figure:
         reach, backdrop = style.round_up(max(1.2 * float(spread), 1e-12)), []
         note = f"This plane holds {cloud.explained:.0%} of the variance of the closest four fifths."
         axes = {
-            "xaxis": style.axis("first principal direction", [-reach, reach]),
+            "xaxis": style.axis("first principal direction", [-reach, reach], nticks=4),
             "yaxis": style.axis("second", [-reach, reach], scaleanchor="x"),
         }
     if not placed.all():
@@ -169,7 +169,7 @@ def cloud_figure(cloud: Cloud, *, selected: int | None = None) -> Figure:
     path = _spiral(cloud.trail) if cloud.rings else cloud.trail
     trail = (path / reach).clip(-50, 50).round(3) * reach
     origins = np.array(cloud.origins)
-    traces = backdrop + [
+    traces = backdrop[:1] + [
         _dots(scaled, np.flatnonzero(placed & (origins == origin)), origin)
         for origin in sorted(set(origins[placed].tolist()), key=_greys_first, reverse=True)
     ]
@@ -182,6 +182,7 @@ def cloud_figure(cloud: Cloud, *, selected: int | None = None) -> Figure:
             (trail[recent:], "trail of the best", 0.85),
         ]
     ]
+    traces += backdrop[1:]
     star = {"symbol": "star", "size": 14, "color": style.ORANGE}
     traces.append(trace([0], [0], "markers", "target", marker=star))
     shown = scaled[[cloud.best_index if selected is None else selected]]
@@ -224,6 +225,7 @@ def _dots(points: np.ndarray, members: np.ndarray, origin: str) -> dict[str, Any
 
 
 def _rings(counts: tuple[int, ...]) -> list[dict[str, Any]]:
+    """The rings, to go under the dots, and their labels, to go over them."""
     radii = np.interp(counts, [0, counts[-1]], [_OUTER_RING, _INNER_RING])
     turn = np.append(np.linspace(0, 2 * np.pi, 65), np.nan)
     return [
@@ -239,6 +241,7 @@ def _rings(counts: tuple[int, ...]) -> list[dict[str, Any]]:
             "text",
             text=["R² = 0", *(style.nines_label(n) * (n < style.MOST_NINES) for n in counts[1:])],
             textposition="top center",
-            textfont={"size": 10, "color": style.GREY},
+            textfont={"size": 10, "color": style.INK},
+            opacity=0.65,
         ),
     ]

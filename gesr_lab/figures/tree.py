@@ -22,7 +22,7 @@ _LABEL = "#20242c"
 
 
 class Node(NamedTuple):
-    """A drawn node. A folded one stands for its whole subtree, and has all its probability."""
+    """A drawn node. A folded one has the summed probability and the highest heat of its subtree."""
 
     step: int
     x: float
@@ -30,18 +30,33 @@ class Node(NamedTuple):
     label: str
     folded: bool
     probability: float | None
+    heat: float
     candidate: bool
     chosen: bool
 
 
 def node_label(step: Step, names: tuple[str, ...]) -> str:
     if step.op == CONSTANT:
-        digits = 3 if 1 <= abs(step.value) < 1000 else 2 if 0.1 <= abs(step.value) < 1 else 1
-        text = f"{step.value:.{digits}g}".replace("e+0", "e").replace("e-0", "e-")
+        size = abs(step.value)
+        digits = 3 if 1 <= size < 1000 else 2 if 0.1 <= size < 1 else 1
+        text = f"{step.value:.0e}" if 0 < size < 0.01 else f"{step.value:.{digits}g}"
+        text = text.replace("e+0", "e").replace("e-0", "e-")
         return text.replace("e+", "e").replace("-", "−")
     if step.op == VARIABLE:
-        return style.clipped(names[int(step.value)], 8)
+        return _short_name(int(step.value), names)
     return f"^{step.value:.2g}" if step.op == POWER else OPERATORS[step.op].label
+
+
+def _short_name(column: int, names: tuple[str, ...]) -> str:
+    """A name that fits in a node and is no other column's. Hovering gives it in full."""
+    name = names[column]
+    if len(name) <= 4:
+        return name
+    letters = ["".join(filter(str.isalnum, other)) for other in names]
+    for short in ([text[:4] for text in letters], [text[:2] + text[-2:] for text in letters]):
+        if short[column] and short.count(short[column]) == 1 and short[column] not in names:
+            return short[column]
+    return f"#{column + 1}"
 
 
 def subtree_text(formula: Formula, node: int, choice: "NodeChoice | None" = None) -> str:
@@ -49,6 +64,9 @@ def subtree_text(formula: Formula, node: int, choice: "NodeChoice | None" = None
     facts = [f"{subtree.size} node{'s' * (subtree.size > 1)}"]
     if choice is not None:
         facts.append(f"chance of this node {choice.probabilities[node]:.1%}")
+        if subtree.size > 1:
+            total = subtree_totals(formula.steps, choice.probabilities.tolist())[node]
+            facts.append(f"of any node in this subtree {total:.1%}")
     return f"{style.clipped(raw_text(subtree), 220)}\n{' · '.join(facts)}"
 
 
@@ -73,6 +91,8 @@ def tree_nodes(
         for values in (np.ones(len(steps)), chances, drawn, chosen)
     )
 
+    hottest_below = subtree_totals(steps, chances.tolist(), max)
+
     if fit_into is None:
         opened = set(range(len(steps)))
     else:
@@ -96,6 +116,7 @@ def tree_nodes(
                 f"+{sizes[index]:.0f}" if folded else labels[index],
                 folded,
                 None if choice is None else chance,
+                hottest_below[index] if folded else chance,
                 bool((drawn_below if folded else drawn)[index]),
                 bool((chosen_below if folded else chosen)[index]),
             )
@@ -143,7 +164,7 @@ def tree_figure(
             marker = {"size": zoom * _NODE + extra, "color": colour, "symbol": _symbols(ringed)}
             traces.append(points(ringed, "markers", name, marker=marker))
 
-    peak = max(node.probability or 0 for node in nodes)
+    peak = max(node.heat for node in nodes)
     traces.append(
         points(
             nodes,
@@ -155,7 +176,7 @@ def tree_figure(
             marker={
                 "size": zoom * _NODE,
                 "symbol": _symbols(nodes),
-                "color": [_heat((node.probability or 0) / (peak or 1)) for node in nodes],
+                "color": [_heat(node.heat / (peak or 1)) for node in nodes],
                 "line": {"color": style.GREY, "width": 0.6},
             },
         )
@@ -163,7 +184,7 @@ def tree_figure(
     meta: dict[str, Any] = {"note": _note(choice, any(node.folded for node in nodes))}
     if choice is not None:
         colours = [_heat(share) for share in np.linspace(0, 1, len(_HEAT))]
-        meta["scale"] = {"label": "chance", "colours": colours, "top": f"{peak:.0%}"}
+        meta["scale"] = {"label": "chance", "colours": colours, "top": f"{peak:.1%}"}
     if not fold:
         centre = at[next((node for node in nodes if node.chosen), nodes[0]).step]
         meta["scroll"] = {"size": [width, height], "to": [width / 2 + centre[0], centre[1]]}

@@ -1,7 +1,7 @@
 """Where the nodes of an expression tree go, and which branches fold when it does not fit."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gesr_lab.expr.formula import Step
 
@@ -80,9 +80,11 @@ def nodes_to_open(
     return opened
 
 
-def subtree_totals(steps: Sequence[Step], values: Sequence[float]) -> list[float]:
-    """For each node, the sum of the values in the subtree that it heads."""
+def subtree_totals(
+    steps: Sequence[Step], values: Sequence[float], total: Callable[[list[float]], float] = sum
+) -> list[float]:
+    """For each node, the total of the values in the subtree that it heads."""
     totals: list[float] = []
     for step, value in zip(steps, values, strict=True):
-        totals.append(value + sum(totals[operand] for operand in step.operands))
+        totals.append(total([value, *(totals[operand] for operand in step.operands)]))
     return totals

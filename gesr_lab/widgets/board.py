@@ -31,7 +31,8 @@ _CURVE_HELP = (
 _TREE_HELP = (
     "The formula as a tree. The deeper a node's orange, the more of the error can be put down to "
     "it, and the likelier it is to be drawn for mutation (Eq. 11 of the paper). A few candidates "
-    "are drawn and one is chosen. A square is a folded branch, with its number of nodes."
+    "are drawn and one is chosen. A square is a folded branch, with its number of nodes and the colour "
+    "of its likeliest one."
 )
 _FIT_HELP = (
     "Fit: the formula against the data. Residuals: what it gets wrong on each row. Front: the "

@@ -89,7 +89,7 @@ class FormulaCard:
         self._simplifier = Simplifier(refresh)
         self._subject: Subject | None = None
         self._behind_since: float | None = None
-        self._maths = styled(ipywidgets.HTMLMath(), "maths")
+        self._maths = styled(ipywidgets.HTMLMath("The best formula will appear here."), "maths")
         self._scores = styled(ipywidgets.HTML(), "scores")
         self._back = styled(button("Back to the best", "", submit, unpick), "back")
         self._raw = ipywidgets.Checkbox(

@@ -94,7 +94,7 @@ class Pickers:
         about = html.escape(" ".join(facts))
         if data.law is not None:
             law = html.escape(f"{data.target_name} = {data.law}")
-            about += f" The law, which the search does not see: <code>{law}</code>"
+            about += f" Hidden from the search: <code>{law}</code>"
         self._about.value = about
 
     def _change(self, name: str, value: Any) -> None:

@@ -60,7 +60,7 @@ def status_text(playback: Playback, stop_reason: str | None) -> str:
     if playback.compiled_kernels:
         return (
             f"Compiling the search to machine code (routine {playback.compiled_kernels}). "
-            "This takes about a minute, and happens only the first time."
+            "This takes up to a minute, and happens only the first time."
         )
     if playback.position < 0:
         return "Making generation 0…"

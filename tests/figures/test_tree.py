@@ -5,7 +5,7 @@ import pytest
 
 from gesr_lab.expr.formula import Formula, Step
 from gesr_lab.expr.operators import ADD, CONSTANT, SIN, VARIABLE
-from gesr_lab.figures.tree import tree_figure, tree_nodes
+from gesr_lab.figures.tree import node_label, tree_figure, tree_nodes
 from gesr_lab.search.method import NodeChoice
 
 
@@ -51,6 +51,12 @@ def test_nodes_carry_the_given_numbers_and_operands_keep_their_order():
     assert nodes[choice.chosen].chosen
     for step in choice.formula.steps:
         assert all(nodes[a].x < nodes[b].x for a, b in pairwise(step.operands))
+
+
+def test_long_column_names_get_short_labels_that_differ():
+    names = ("x", "distance", "sensor 1", "sensor 2", "wind speed", "wind_speed")
+    labels = [node_label(Step(VARIABLE, (), column), names) for column in range(6)]
+    assert labels == ["x", "dist", "ser1", "ser2", "#5", "#6"]
 
 
 def test_a_very_deep_tree_scrolls_or_folds():

@@ -70,10 +70,11 @@ function render({ model, el }) {
   const legend = add(body, "div", "gesr-legend");
   const stage = add(body, "div", "gesr-stage");
   const plot = add(stage, "div", "gesr-plot");
+  const introduction = add(stage, "p", "gesr-introduction", model.get("help"));
   const canvas = add(stage, "canvas", "gesr-sketch");
   const action = add(body, "button", "gesr-action");
   const tip = add(el, "div", "gesr-tip");
-  const note = add(el, "div", "gesr-note", "Waiting for generation 0…");
+  const note = add(el, "div", "gesr-note");
 
   let meta = null;
   let legendKey, axesKey, unsettled, hovered, holdTimer, settleTimer, frame;
@@ -128,6 +129,7 @@ function render({ model, el }) {
       stage.scrollTo(x - stage.clientWidth / 2, y - stage.clientHeight / 2);
     }
     if (first) listen();
+    introduction.remove();
     el.dataset.generation = meta.generation ?? "";
     answer(meta.serial);
   }
