@@ -17,6 +17,7 @@ best_pair = min(pairs, key=pairs.get)
 assert [round(float(term.split("·")[0]), 0) for term in best_pair.split()] == [1, 1], best_pair
 assert {term.split("·", 1)[1] for term in best_pair.split()} == {"x", "x·x"}, best_pair
 assert run.events[-1].test_r2 > 0.999
+assert errors["training"].groupby(level=0).median().idxmax() == "blind mutations only"
 assert lab.run.settings.fit_interval == 20 and lab.run.settings.population_size == 500
 assert lab.run.settings.geometric_rate == 0.5 and len(lab.run.train.y) == 750
 assert [lab.run.step().best for _ in range(3)] == [event.best for event in run.events[1:4]]

@@ -24,26 +24,22 @@ BLUE, ORANGE, GREEN, PINK = "#1583c9", "#e69f00", "#009e73", "#cc79a7"
 SKY, VERMILION, OLIVE = "#56b4e9", "#d55e00", "#a39b1c"
 TRAINING, HELD_OUT = BLUE, ORANGE
 
-_METHOD_COLOURS = {"gesr": BLUE, "tgp": GREEN, "lgp": PINK, "cgp": VERMILION, "lr": GREY}
-_OPERATOR_COLOURS = {
-    "geometric": SKY,
-    "subtree": GREEN,
-    "node": OLIVE,
-    "constant": PINK,
-    "random": GREY,
-    "copy": GREY,
+# By words in an operator's name, so that like operators of different methods look alike.
+_OPERATOR_WORDS = {
+    SKY: ("geometric", "crossover"),
+    GREEN: ("subtree", "macro"),
+    OLIVE: ("node", "point", "micro", "neutral"),
+    PINK: ("constant",),
+    GREY: ("random", "copy"),
 }
 
 # 1 − R² below 10 to the minus this power is drawn as an exact fit.
 MOST_NINES = 16
 
 
-def method_colour(method: str) -> str:
-    return _METHOD_COLOURS.get(method, BLUE)
-
-
 def operator_colour(name: str) -> str:
-    return next((colour for word, colour in _OPERATOR_COLOURS.items() if word in name), VERMILION)
+    matches = (colour for colour, words in _OPERATOR_WORDS.items() if any(w in name for w in words))
+    return next(matches, VERMILION)
 
 
 def plain(text: str) -> str:

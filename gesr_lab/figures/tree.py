@@ -9,7 +9,13 @@ from gesr_lab.expr.formula import Formula, Step
 from gesr_lab.expr.operators import CONSTANT, OPERATORS, POWER, VARIABLE
 from gesr_lab.figures import style
 from gesr_lab.figures.style import Figure, numbers, trace
-from gesr_lab.figures.tree_layout import extent, nodes_to_open, subtree_totals, tidy_positions
+from gesr_lab.figures.tree_layout import (
+    extent,
+    nodes_to_open,
+    subtree_totals,
+    tidy_positions,
+    unshared,
+)
 
 if TYPE_CHECKING:
     from gesr_lab.search.method import NodeChoice
@@ -133,6 +139,10 @@ def tree_figure(
     fold: bool = True,
 ) -> Figure:
     """Each point's `customdata` is its step. Unfolded, `meta` has the size that it needs."""
+    sources = list(range(len(formula.steps)))
+    if choice is None:
+        formula, sources = unshared(formula, sources[-1] if root is None else root)
+        root = None
     nodes = tree_nodes(formula, choice, root=root, fit_into=size if fold else None)
     needed = 2 * max(abs(node.x) + max(_NODE, _LETTER * len(node.label)) / 2 + 3 for node in nodes)
     levels = 1 + max(node.depth for node in nodes)
@@ -171,7 +181,7 @@ def tree_figure(
             "markers+text",
             text=[style.plain(node.label) for node in nodes],
             textfont={"color": _LABEL, "size": [_font_size(node, zoom) for node in nodes]},
-            customdata=[node.step for node in nodes],
+            customdata=[sources[node.step] for node in nodes],
             hoverinfo="none",
             marker={
                 "size": zoom * _NODE,

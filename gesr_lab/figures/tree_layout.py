@@ -3,9 +3,32 @@
 import heapq
 from collections.abc import Callable, Sequence
 
-from gesr_lab.expr.formula import Step
+from gesr_lab.expr.formula import Formula, Step
+from gesr_lab.expr.operators import VARIABLE
 
 Positions = dict[int, tuple[float, int]]
+
+
+def unshared(formula: Formula, root: int, most_nodes: int = 300) -> tuple[Formula, list[int]]:
+    """A tree for a formula that reuses values, and the step that each of its nodes stands for.
+
+    Copies can grow exponentially, so past `most_nodes` a reused value is a leaf labelled "…".
+    """
+    sources, children, seen = [root], [], set()
+    for source in sources:
+        cut = source in seen and len(sources) > most_nodes
+        operands = () if cut else formula.steps[source].operands
+        children.append(range(len(sources), len(sources) + len(operands)))
+        sources.extend(operands)
+        seen.add(source)
+    last, stub = len(sources) - 1, Step(VARIABLE, (), len(formula.feature_names))
+    steps = [
+        step._replace(operands=tuple(last - child for child in below))
+        if len(below) == len(step.operands)
+        else stub
+        for step, below in zip((formula.steps[s] for s in sources), children, strict=True)
+    ]
+    return Formula(steps[::-1], (*formula.feature_names, "…")), sources[::-1]
 
 
 def tidy_positions(

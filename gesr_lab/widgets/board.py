@@ -11,7 +11,9 @@ from gesr_lab.figures.front import front_figure
 from gesr_lab.figures.progress import Scale, progress_figure
 from gesr_lab.figures.semantic_space import SemanticSpace, cloud_figure, individual_text
 from gesr_lab.figures.tree import subtree_text, tree_figure
+from gesr_lab.methods.registry import method_named
 from gesr_lab.runs.run import Run
+from gesr_lab.search.method import Method
 from gesr_lab.widgets.formula_card import Subject
 from gesr_lab.widgets.panel import Panel
 from gesr_lab.widgets.parts import Submit, set_class, styled
@@ -31,9 +33,10 @@ _CURVE_HELP = (
 _TREE_HELP = (
     "The formula as a tree. The deeper a node's orange, the more of the error can be put down to "
     "it, and the likelier it is to be drawn for mutation (Eq. 11 of the paper). A few candidates "
-    "are drawn and one is chosen. A square is a folded branch, with its number of nodes and the colour "
-    "of its likeliest one."
+    "are drawn and one is chosen. A square is a folded branch, with its number of nodes and "
+    "the colour of its likeliest one."
 )
+_PLAIN_TREE_HELP = "The formula as a tree. A square is a folded branch, with its number of nodes."
 _FIT_HELP = (
     "Fit: the formula against the data. Residuals: what it gets wrong on each row. Front: the "
     "most accurate formula found at each size; the one after the last big step is often the law."
@@ -43,9 +46,15 @@ _SCALES: dict[str, Scale] = {"Log": "log", "Linear": "linear", "Size": "size"}
 
 class Board:
     def __init__(
-        self, submit: Submit, *, on_drawn: Callable[[], None], seek: Callable[[int], None]
+        self,
+        method: str,
+        submit: Submit,
+        *,
+        on_drawn: Callable[[], None],
+        seek: Callable[[int], None],
     ) -> None:
         self._seek = seek
+        chooses_nodes = method_named(method).node_choice is not Method.node_choice
         panel = partial(Panel, submit=submit, on_drawn=on_drawn)
         self._space = panel(
             "Semantic space",
@@ -61,9 +70,9 @@ class Board:
             on_click=self._if_current(lambda generation, _: seek(generation)),
         )
         self._tree = panel(
-            "Subtree probabilities",
+            "Subtree probabilities" if chooses_nodes else "Formula tree",
             ["Folded", "Every node"],
-            _TREE_HELP,
+            _TREE_HELP if chooses_nodes else _PLAIN_TREE_HELP,
             on_click=self._if_current(self._open_branch),
             on_hover=self._if_current(self._describe_subtree),
             on_action=self._leave_branch,

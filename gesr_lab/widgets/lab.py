@@ -74,7 +74,7 @@ class Lab(ipywidgets.VBox):
         self._transport = Transport(self._player, submit, reset=lambda: self._restart(self._recipe))
         self._status = styled(ipywidgets.HTML(), "status")
         self._notice = styled(ipywidgets.HTML(), "notice")
-        self._board = Board(submit, on_drawn=publisher.acknowledge, seek=self._player.seek)
+        self._board = Board(method, submit, on_drawn=publisher.acknowledge, seek=self._player.seek)
         self._card = FormulaCard(submit, refresh=publisher.refresh, unpick=self._board.unpick)
         self._form = SettingsForm(submit, self._change_setting)
         self._show_choices()

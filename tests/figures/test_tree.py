@@ -6,6 +6,7 @@ import pytest
 from gesr_lab.expr.formula import Formula, Step
 from gesr_lab.expr.operators import ADD, CONSTANT, SIN, VARIABLE
 from gesr_lab.figures.tree import node_label, tree_figure, tree_nodes
+from gesr_lab.figures.tree_layout import unshared
 from gesr_lab.search.method import NodeChoice
 
 
@@ -57,6 +58,18 @@ def test_long_column_names_get_short_labels_that_differ():
     names = ("x", "distance", "sensor 1", "sensor 2", "wind speed", "wind_speed")
     labels = [node_label(Step(VARIABLE, (), column), names) for column in range(6)]
     assert labels == ["x", "dist", "ser1", "ser2", "#5", "#6"]
+
+
+def test_reused_values_are_copied_but_not_exponentially():
+    def doubling(times):
+        return Formula([Step(VARIABLE), *(Step(ADD, (i, i)) for i in range(times))], ["x"])
+
+    tree, sources = unshared(doubling(3), 3)
+    assert tree.size == 15 and sources.count(0) == 8
+    assert tree.predict(np.array([[1.5, 0.0]])) == 12
+    nodes = tree_figure(doubling(60), fold=False)["data"][-1]
+    assert len(nodes["text"]) < 500 and "…" in nodes["text"]
+    assert set(nodes["customdata"]) == set(range(61))
 
 
 def test_a_very_deep_tree_scrolls_or_folds():

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import gesr_lab as gl
+from gesr_lab.methods.registry import METHODS
 from gesr_lab.search.settings import describe
 
 SMALL = {"preset": "paper", "population_size": 30}
@@ -30,6 +31,9 @@ class Screen:
 
         return next(part for part in self.parts() if label in names(part))
 
+    def parts_of(self, label):
+        return self[label].children
+
     def figure(self, title):
         return json.loads(self[title].figure or '{"layout": {"meta": {}}}')
 
@@ -40,7 +44,10 @@ class Screen:
         self[title]._handle_custom_msg(message, [])
 
     def at(self, generation):
-        return self.meta("Subtree probabilities").get("generation") == generation
+        return all(
+            self.meta(panel.title).get("generation") == generation
+            for panel in self.parts_of("gesr-board")[:3]
+        )
 
 
 @pytest.fixture
@@ -71,6 +78,19 @@ def test_a_played_lab_is_the_same_run_as_a_loop(open_lab, until):
     until(lambda: screen.at(6) and "Finished" in screen["gesr-status"].value)
     plain = gl.Run(screen.lab.run.data, generations=6, random_state=3, **SMALL)
     assert [event.best for event in plain] == [event.best for event in screen.lab.run.events]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_view_draws_for_every_method(open_lab, until, method):
+    screen = open_lab(gl.load_problem("friedman-1", rows=60), method)
+    screen["Step"].click()
+    until(lambda: screen.at(1) or screen["gesr-notice"].value)
+    for panel in screen.parts_of("gesr-board"):
+        for view in panel.views[1:]:
+            before = panel.figure
+            screen.send(panel.title, type="view", view=view)
+            until(lambda p=panel, old=before: p.figure != old or screen["gesr-notice"].value)
+    assert screen["gesr-notice"].value == ""
 
 
 def test_every_setting_has_a_control_and_opening_the_lab_changes_none(open_lab):
@@ -189,6 +209,5 @@ def test_a_lab_on_nikuradses_pipes_predicts_held_out_rows(open_lab, until, outsi
     screen = open_lab(gl.read_table(outside_data / "real" / "Nikuradse_1.csv", target="target"))
     run = screen.lab.run
     screen["Play"].click()
-    until(lambda: run.done or run.events[-1].train_r2 > 0.995)
-    screen["Pause"].click()
-    assert run.events[-1].test_r2 > 0.98
+    until(lambda: run.done or run.generation >= 40)
+    assert run.events[:41][-1].test_r2 > 0.98

@@ -77,7 +77,7 @@ function render({ model, el }) {
   const note = add(el, "div", "gesr-note");
 
   let meta = null;
-  let legendKey, axesKey, unsettled, hovered, holdTimer, settleTimer, frame;
+  let inkInUse, legendKey, axesKey, unsettled, hovered, holdTimer, settleTimer, frame;
   let [dirty, visible, moving, answered] = [true, true, false, -1];
 
   function answer(serial) {
@@ -98,6 +98,7 @@ function render({ model, el }) {
     el.classList.toggle("is-held", held);
     if (held || !visible || !stage.clientWidth) return answer(layout.meta.serial);
     dirty = false;
+    inkInUse = getComputedStyle(el).color;
 
     const first = meta === null;
     const scrolled = JSON.stringify(meta?.scroll);
@@ -211,8 +212,6 @@ function render({ model, el }) {
   });
   // On a press plotly covers the page to follow a drag, which is not the pointer leaving.
   stage.addEventListener("pointerleave", (event) => event.buttons || release());
-  // The style sheet animates the colour for a moment, so any change of theme ends up here.
-  el.addEventListener("transitionend", (event) => event.target === el && redraw());
   enlarge.onclick = () => el.classList.toggle("is-large");
   action.onclick = () => model.send({ type: "action" });
 
@@ -225,6 +224,9 @@ function render({ model, el }) {
     visible = entries.at(-1).isIntersecting;
     schedule();
   }, { rootMargin: "200px" });
+  // Front ends name their theme in an attribute of the body.
+  const themes = new MutationObserver(() => getComputedStyle(el).color === inkInUse || redraw());
+  themes.observe(document.body, { attributes: true });
   resizes.observe(stage);
   sightings.observe(el);
 
@@ -240,6 +242,7 @@ function render({ model, el }) {
   }
 
   return () => {
+    themes.disconnect();
     resizes.disconnect();
     sightings.disconnect();
     cancelAnimationFrame(frame);
