@@ -15,7 +15,7 @@ class TreeGPSettings(ProgramSettings):
     initial_depth: int = setting(
         4,
         "First depth",
-        "The first trees are from 1 to this deep, half of them full.",
+        "The first trees are from 2 to this deep, half of them full.",
         (1, 8),
         group="Population",
         restart=True,

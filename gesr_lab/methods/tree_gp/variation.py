@@ -74,7 +74,10 @@ def vary(
         span[0] = below(stream, len(tree))
         span[1] = span[0] + 1
         return replace_node(tree, span[0], grammar, stream)
-    node = _pick_node(tree, stream)
+    # Crossing over at the root would only copy a part of the mate, and a population that has
+    # settled on one small tree would never grow.
+    below_root = origin == CROSSOVER and len(tree) > 1
+    node = _pick_node(tree[: len(tree) - below_root], stream)
     if origin == SUBTREE:
         graft = random_tree(grammar, below(stream, _MUTATION_DEPTH + 1), _LEAF_CHANCE, stream)
     elif origin == HOIST:
@@ -96,7 +99,7 @@ def plant(
     for slot in range(first, last):
         stream = open_stream(plan.seed, plan.generation, slot, VARIATION)
         tree = leaf(VARIABLE, float(below(stream, grammar.variables)))
-        for allowed in range(below(stream, depth + 1), 0, -1):
+        for allowed in range(depth - below(stream, max(1, depth - 1)), 0, -1):
             drawn = random_tree(grammar, allowed, _LEAF_CHANCE * (slot % 2), stream)
             if len(drawn) <= judge.max_size:
                 tree = drawn
