@@ -11,7 +11,7 @@ import numba
 import numpy as np
 
 from gesr_lab.expr.formula import Formula, Step
-from gesr_lab.expr.operators import CONSTANT, OPERATORS, POWER, VARIABLE, arity
+from gesr_lab.expr.operators import CONSTANT, OPERATORS, POWER, SQUARE, VARIABLE, arity
 from gesr_lab.kernels.arrays import Indices
 from gesr_lab.kernels.jit import inline, kernel
 
@@ -69,6 +69,17 @@ def to_formula(tree: Tree, feature_names: Sequence[str]) -> Formula:
         else:
             steps.append(Step(op, (i - 1 - nodes[i - 1][2], i - 1)))
     return Formula(tuple(steps), tuple(feature_names))
+
+
+def from_formula(formula: Formula) -> Tree:
+    """Unfold a formula, whose operators kernels must know, into a tree."""
+    trees: list[list[tuple[int, int, int, float]]] = []
+    for op, operands, value in formula.steps:
+        below = [node for operand in operands for node in trees[operand]]
+        if op == POWER and value == 2:
+            op = SQUARE
+        trees.append([*below, (op, 0, len(below) + 1, value)])
+    return np.array(trees[-1], NODE)
 
 
 @inline

@@ -2,10 +2,11 @@
 
 numba copies a callee's code into each caller and optimises it again there, so compile time grows
 with the depth of the call graph. A `kernel` is instead compiled once, for the types in its
-annotations, and other kernels call it through its symbol. Only `inline` helpers are copied.
+annotations, and other kernels call it through a pointer. Only `inline` helpers are copied.
 """
 
 import contextlib
+import ctypes
 import functools
 import inspect
 import threading
@@ -18,7 +19,7 @@ import llvmlite.binding
 import llvmlite.ir
 import numba
 from numba import types
-from numba.core import cgutils, event
+from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing.templates import make_concrete_template
 from numba.extending import lower_builtin, typeof_impl
@@ -31,6 +32,7 @@ _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, type(No
 
 
 _loading = threading.local()
+_addresses: dict[str, ctypes.c_void_p] = {}
 
 
 def loading_seconds() -> float:
@@ -58,13 +60,15 @@ def _jit(function: Callable[..., Any], allocates: bool, exact: bool, **options: 
     )
 
 
-def _load_callees(function: Callable[..., Any]) -> None:
+def _reachable(function: Callable[..., Any], found: dict["Kernel", None]) -> None:
+    """Add the kernels that a function calls, however indirectly, and that are not ready yet."""
     for name in function.__code__.co_names:
         callee = function.__globals__.get(name)
-        if isinstance(callee, Kernel):
-            callee.load()
+        if isinstance(callee, Kernel) and callee not in found and not callee.ready:
+            found[callee] = None
+            _reachable(callee.function, found)
         elif isinstance(callee, numba.core.registry.CPUDispatcher):
-            _load_callees(callee.py_func)
+            _reachable(callee.py_func, found)
 
 
 class Kernel:
@@ -76,13 +80,19 @@ class Kernel:
         self.symbol = f"{function.__module__}.{function.__name__}"
         self._options = allocates, exact
         self._dispatcher: Any = None
+        self.ready = False
+        # Callers read the address when they run, so kernels compile in any order and can recurse.
+        self._address = _addresses.setdefault(self.symbol, ctypes.c_void_p())
+        llvmlite.binding.add_symbol(self.symbol, ctypes.addressof(self._address))
         lower_builtin(self, types.VarArg(types.Any))(self._emit_call)
 
     def _emit_call(self, context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         result = context.get_value_type(signature.return_type)
         shape = llvmlite.ir.FunctionType(result, [argument.type for argument in arguments])
-        declared = cgutils.get_or_insert_function(builder.module, shape, self.symbol)
-        return builder.call(declared, arguments)
+        address = builder.module.globals.get(self.symbol)
+        if address is None:
+            address = llvmlite.ir.GlobalVariable(builder.module, shape.as_pointer(), self.symbol)
+        return builder.call(builder.load(address), arguments)
 
     @functools.cached_property
     def numba_type(self) -> Any:
@@ -96,24 +106,31 @@ class Kernel:
         ]
         return _numba_type(hints["return"])(*arguments)
 
+    def _compile(self) -> None:
+        if self._dispatcher is not None:
+            return
+        dispatcher = _jit(self.function, *self._options, no_cfunc_wrapper=False)
+        enable_cache(dispatcher)
+        dispatcher.compile(self.signature)
+        dispatcher.disable_compile()
+        (compiled,) = dispatcher.overloads.values()
+        entry = compiled.fndesc.llvm_cfunc_wrapper_name
+        self._address.value = compiled.library.get_pointer_to_function(entry)
+        self._dispatcher = dispatcher
+
     def load(self) -> None:
+        if self.ready:
+            return
         with global_compiler_lock:
-            if self._dispatcher is not None:
-                return
-            _load_callees(self.function)
-            dispatcher = _jit(self.function, *self._options, no_cfunc_wrapper=False)
-            enable_cache(dispatcher)
-            dispatcher.compile(self.signature)
-            dispatcher.disable_compile()
-            (compiled,) = dispatcher.overloads.values()
-            entry = compiled.fndesc.llvm_cfunc_wrapper_name
-            llvmlite.binding.add_symbol(
-                self.symbol, compiled.library.get_pointer_to_function(entry)
-            )
-            self._dispatcher = dispatcher
+            needed = {self: None}
+            _reachable(self.function, needed)
+            for each in needed:
+                each._compile()
+            for each in needed:
+                each.ready = True
 
     def __call__(self, *arguments: Any) -> Any:
-        if self._dispatcher is None:
+        if not self.ready:
             preload(self)
         return self._dispatcher(*arguments)
 
@@ -132,7 +149,7 @@ def _typeof_kernel(value: Kernel, context: Any) -> Any:
 
 
 def kernel(*, allocates: bool = False, exact: bool = False) -> Callable[[Function], Function]:
-    """Compile a fully annotated function. It runs without the GIL, and must not raise or recurse.
+    """Compile a fully annotated function. It runs without the GIL, and must not raise.
 
     Unless it `allocates`, it does no reference counting, which makes array views free. An `exact`
     kernel keeps the order of its arithmetic; the others may reorder it, so that sums vectorise.

@@ -47,6 +47,21 @@ def dot(a: Vector, b: Vector) -> float:
 
 
 @kernel()
+def normalise(x: Vector) -> float:
+    """Scale to length 1 and return the old length. What has no usable length becomes zero."""
+    length = math.sqrt(dot(x, x))
+    if not 0.0 < length < math.inf:
+        length = 0.0
+        for i in range(len(x)):
+            x[i] = 0.0
+    else:
+        inverse = 1.0 / length
+        for i in range(len(x)):
+            x[i] *= inverse
+    return length
+
+
+@kernel()
 def weighted_distance(a: Vector, b: Vector, weights: Vector) -> float:
     """Return Σ w·(a - b)²."""
     result = 0.0
@@ -97,3 +112,17 @@ def lowest(scores: Vector, out: Indices) -> int:
             place -= 1
         out[place] = i
     return found
+
+
+@kernel()
+def sweep(matrix: Matrix, k: int) -> None:
+    """Sweep a symmetric matrix on pivot k. Sweeping every pivot gives minus its inverse."""
+    inverse = 1.0 / matrix[k, k]
+    for i in range(len(matrix)):
+        if i != k:
+            ratio = matrix[i, k] * inverse
+            add_scaled(-ratio, matrix[k], matrix[i])
+            matrix[i, k] = ratio
+    for j in range(len(matrix)):
+        matrix[k, j] = matrix[j, k]
+    matrix[k, k] = -inverse

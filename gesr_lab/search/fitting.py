@@ -11,7 +11,7 @@ from gesr_lab.expr.operators import CONSTANT
 from gesr_lab.expr.tree import Tree
 from gesr_lab.kernels.arrays import Indices, Matrix, Vector
 from gesr_lab.kernels.jit import kernel
-from gesr_lab.kernels.linear import cholesky_solve, dot, scale
+from gesr_lab.kernels.linear import cholesky_solve, dot, normalise, scale
 from gesr_lab.search.fitness import squared_error
 from gesr_lab.search.rows import Rows
 
@@ -39,21 +39,6 @@ def _penalty(tree: Tree, parameters: Indices, fit: Fit) -> float:
     for node in parameters:
         penalty += abs(tree[node].value) * (fit.l2 * abs(tree[node].value) + 2.0 * fit.l1)
     return penalty
-
-
-@kernel()
-def normalise(x: Vector) -> float:
-    """Scale to length 1 and return the old length. What has no usable length becomes zero."""
-    length = math.sqrt(dot(x, x))
-    if not 0.0 < length < np.inf:
-        length = 0.0
-        for i in range(len(x)):
-            x[i] = 0.0
-    else:
-        inverse = 1.0 / length
-        for i in range(len(x)):
-            x[i] *= inverse
-    return length
 
 
 @kernel()

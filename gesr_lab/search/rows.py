@@ -75,12 +75,13 @@ class TrainingRows:
     def __len__(self) -> int:
         return len(self.indices)
 
-    def sample(self, count: int, draw: int) -> Rows:
-        """Return the `draw`th random sample, weighted to stand for all the rows."""
+    def sample(self, count: int, draw: int, rows: Rows | None = None) -> Rows:
+        """Return the `draw`th random sample, weighted to stand for all. `rows` may reweigh them."""
+        rows = self.rows if rows is None else rows
         if count >= len(self):
-            return self.rows
+            return rows
         chosen = shuffled(len(self), self._seed, 2, draw)[:count]
-        columns, target, weights = self.rows
+        columns, target, weights = rows
         return rows_of(columns[:, chosen], target[chosen], weights[chosen] * (len(self) / count))
 
     def in_caller_units(self, formula: Formula) -> tuple[Formula, list[int]]:

@@ -121,7 +121,7 @@ def test_least_squares_shows_coefficients_in_the_callers_units():
 
 
 def test_gesr_shows_its_changes_when_given_the_generation_before():
-    *_, before, after = populations("gesr", population_size=40)
+    *_, before, after = populations("gesr", preset="paper", population_size=40)
     flagged = 0
     for index, parent in enumerate(after.state.parents[: len(after)]):
         is_flagged = any(node.changed for node in after.genome(index, before).nodes)

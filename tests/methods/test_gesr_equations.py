@@ -130,27 +130,27 @@ def test_eq_11():
     )
     np.testing.assert_allclose(potentials, [4 / 10, 4 / 34, 4 / 52])
     chances, drawn, stream = np.empty(3), np.empty(2, np.int64), open_stream(0, 0, 0, 0)
-    chosen = [
-        backprop.draw_node(potentials, 0.5, True, stream, chances, drawn) for _ in range(4000)
-    ]
+    backprop.softmax(potentials, 0.5, chances)
+    chosen = [backprop.draw_node(potentials, chances, stream, drawn) for _ in range(4000)]
     expected = np.exp(2 * np.array([1, 10 / 34, 10 / 52]))
     np.testing.assert_allclose(chances, expected / expected.sum())
     # The first node is the farthest, so it is chosen whenever it is drawn.
     assert chosen.count(0) / 4000 == pytest.approx(1 - (1 - chances[0]) ** 2, abs=0.02)
-    backprop.draw_node(potentials, 0.5, False, stream, chances, drawn)
+    backprop.softmax(potentials, np.inf, chances)
     np.testing.assert_allclose(chances, 1 / 3)
 
 
 def test_the_library_has_no_twins_and_updates_keep_its_size_and_its_constant():
     columns, ranges = rows_for("x").columns, np.array([[0.5, 3.0]] * 3)
     grammar = grammar_of(["add", "sub", "mul", "div", "sin"], len(NAMES), 0.0)
-    trees = library.random_library(grammar, 300, columns, ranges, True, 0)
+    core, stream = forest_of([tree_of("1")]), open_stream(0, 0, 0, 0)
+    trees = library.random_library(core, grammar, 300, columns, ranges, True, False, stream)
     semantics = semantics_of(trees, columns)
     units = semantics / np.linalg.norm(semantics, axis=1, keepdims=True)
     assert len(units) == 300
     assert np.abs(units @ units.T - np.eye(300)).max() < 1 - 1e-12
     donors = forest_of(random_trees(5, operators=["exp", "log"]))
-    updated = library.with_donations(trees, donors, 20, 300, open_stream(0, 0, 0, 0))
+    updated = library.with_donations(trees, donors, 20, 300, 1, stream)
     changed = [i for i in range(300) if updated.tree(i).tolist() != trees.tree(i).tolist()]
     assert len(updated.starts) == 301
     assert 15 <= len(changed) <= 20 and 0 not in changed

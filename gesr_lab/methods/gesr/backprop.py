@@ -11,7 +11,7 @@ from gesr_lab.expr.tree import Tree, first_operand
 from gesr_lab.kernels.arrays import Indices, Matrix, Vector
 from gesr_lab.kernels.jit import kernel
 from gesr_lab.kernels.linear import fill, scale
-from gesr_lab.kernels.random import Stream, below, weighted
+from gesr_lab.kernels.random import Stream, weighted
 from gesr_lab.search.rows import Rows
 
 
@@ -105,22 +105,8 @@ def softmax(potentials: Vector, temperature: float, out: Vector) -> None:
 
 
 @kernel()
-def draw_node(
-    potentials: Vector,
-    temperature: float,
-    guided: bool,
-    stream: Stream,
-    chances: Vector,
-    drawn: Indices,
-) -> int:
+def draw_node(potentials: Vector, chances: Vector, stream: Stream, drawn: Indices) -> int:
     """Draw candidates by their chances, and return the one farthest from its sub-target."""
-    if not guided:
-        fill(chances, 1.0 / len(chances))
-        drawn[0] = below(stream, len(chances))
-        for k in range(len(drawn)):
-            drawn[k] = drawn[0]
-        return drawn[0]
-    softmax(potentials, temperature, chances)
     chosen = -1
     for k in range(len(drawn)):
         drawn[k] = weighted(stream, chances)

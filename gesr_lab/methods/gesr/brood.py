@@ -5,19 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from gesr_lab.expr.intervals import is_bounded
+from gesr_lab.expr.operators import MUL, POWER, SQRT
 from gesr_lab.expr.tree import NODE, Forest, Tree, TreeTable, count_functions, height, paste
-from gesr_lab.kernels.arrays import Indices, Matrix, Vector
+from gesr_lab.kernels.arrays import Indices, Matrix
 from gesr_lab.kernels.jit import kernel
-from gesr_lab.search.fitness import tree_error
-from gesr_lab.search.rows import Rows
 
 
 class Limits(NamedTuple):
+    """`operators` has a bit for each opcode that is allowed."""
+
     size: int
     functions: int
     depth: int
     protect: bool
     ranges: Matrix
+    operators: int
 
 
 class Brood(NamedTuple):
@@ -43,6 +45,13 @@ def brood_of(
 def is_allowed(tree: Tree, limits: Limits) -> bool:
     if len(tree) > limits.size or count_functions(tree) > limits.functions:
         return False
+    for i in range(len(tree)):
+        # A whole power is a product, and half of one a root.
+        op, exponent = int(tree[i].op), tree[i].value
+        if op == POWER and exponent > 0.0 and exponent % 0.5 == 0.0:
+            op = MUL if exponent % 1.0 == 0.0 else SQRT
+        if not limits.operators >> op & 1:
+            return False
     return height(tree) <= limits.depth and (not limits.protect or is_bounded(tree, limits.ranges))
 
 
@@ -50,10 +59,3 @@ def is_allowed(tree: Tree, limits: Limits) -> bool:
 def deliver(child: Tree, brood: Brood, slot: int, limits: Limits) -> None:
     if is_allowed(child, limits):
         brood.sizes[slot] = paste(child, brood.children[slot], 0)
-
-
-@kernel()
-def score_children(first: int, last: int, brood: Brood, rows: Rows, errors: Vector) -> None:
-    for slot in range(first, last):
-        size = brood.sizes[slot]
-        errors[slot] = tree_error(brood.children[slot, :size], rows) if size else np.inf

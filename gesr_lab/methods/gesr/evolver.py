@@ -1,131 +1,125 @@
 """GESR's generation loop (Algorithm 1): vary every member, score the children, select."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from gesr_lab.expr.evaluate import semantics_of
 from gesr_lab.expr.formula import Formula
-from gesr_lab.expr.random_trees import Grammar, grammar_of
 from gesr_lab.expr.tree import Forest, pack, to_formula
-from gesr_lab.expr.validate import checked_forest, require
+from gesr_lab.expr.validate import checked_array, checked_forest, require, within
 from gesr_lab.kernels.arrays import Matrix
-from gesr_lab.kernels.jit import preload
 from gesr_lab.kernels.random import open_stream
-from gesr_lab.kernels.threads import run_slots
 from gesr_lab.methods.gesr import origins, streams
 from gesr_lab.methods.gesr.backprop import backpropagate
-from gesr_lab.methods.gesr.brood import Brood, Limits, brood_of, score_children
-from gesr_lab.methods.gesr.geometry import Geometry
-from gesr_lab.methods.gesr.library import (
-    Library,
-    grow_trees,
-    library_of,
-    random_library,
-    with_donations,
-)
-from gesr_lab.methods.gesr.mutation import (
-    Guidance,
-    choose_node,
-    draw_operators,
-    fit_parents,
-    mutate_geometrically,
-    mutate_randomly,
-)
+from gesr_lab.methods.gesr.epochs import Epoch
+from gesr_lab.methods.gesr.judging import COMPLEXITY, ERROR, LOSS
+from gesr_lab.methods.gesr.library import with_donations
+from gesr_lab.methods.gesr.mutation import choose_node
 from gesr_lab.methods.gesr.settings import PRESETS, GESRSettings
-from gesr_lab.search.fitting import fit_of
-from gesr_lab.search.method import EXACT_ERROR, Method, NodeChoice, State
-from gesr_lab.search.rows import Rows
-from gesr_lab.search.selection import fittest, pareto_front, tournaments
+from gesr_lab.methods.gesr.survival import by_pareto_rank, by_tournament
+from gesr_lab.methods.gesr.variation import Variation, first_twins, guidance_of, is_fitting
+from gesr_lab.search.method import Method, NodeChoice, State
+from gesr_lab.search.selection import pareto_front
 
-_CONSTANT_CHANCE = 0.15
-_FIT_TOLERANCE = 1e-2
+
+class Pool(NamedTuple):
+    """Individuals: each one's tree, scores, origin, and parent's place in the generation before."""
+
+    trees: Forest
+    scores: Matrix
+    origins: np.ndarray
+    parents: np.ndarray
+
+    def take(self, indices: np.ndarray) -> "Pool":
+        return Pool(self.trees.take(indices), *(array[indices] for array in self[1:]))
+
+    def extended(self, other: "Pool") -> "Pool":
+        arrays = (np.concatenate(pair) for pair in zip(self[1:], other[1:], strict=True))
+        return Pool(self.trees.extended(other.trees), *arrays)
 
 
 def _forest(arrays: Mapping[str, np.ndarray], prefix: str = "") -> Forest:
     return Forest(arrays[f"{prefix}nodes"], arrays[f"{prefix}starts"])
 
 
-def _guidance(settings: GESRSettings) -> Guidance:
-    return Guidance(
-        settings.semantic_gradient, settings.guided_nodes, settings.node_draws, settings.temperature
+def _copies(state: State) -> Pool:
+    count = len(state.errors)
+    return Pool(
+        _forest(state.arrays),
+        state.arrays["scores"],
+        np.full(count, origins.COPY),
+        np.arange(count),
     )
 
 
-def _is_fitting(settings: GESRSettings, generation: int) -> bool:
-    return settings.constant_fitting and generation % settings.fit_interval == 0
-
-
 class GESR(Method[GESRSettings]):
+    """Beside the population, a state holds the library, the epoch, and an archive.
+
+    The archive is the front of the epochs that have ended.
+    """
+
     label = "GESR"
     presets = PRESETS
     origins = origins.ORIGINS
 
-    _cached: tuple[np.ndarray, tuple[int, int], Rows, Library] | None = None
+    _built: Variation | None = None
 
     def start(self, settings: GESRSettings) -> State:
-        training, grammar = self.training, self._grammar(settings)
-        protect = settings.interval_protection
-        library = random_library(
-            grammar._replace(constant_chance=0.0),
-            settings.library_size,
-            training.sample(32, 0).columns,
-            training.ranges,
-            protect,
-            self.seed,
-        )
-        made_by = np.full(settings.population_size, origins.RANDOM_START)
-        brood = brood_of(self.seed, 0, library, made_by, settings.max_size)
-        stream = open_stream(self.seed, 0, 0, streams.START)
-        depth = min(settings.initial_depth, settings.max_depth)
-        grow_trees(grammar, depth, training.ranges, protect, stream, brood.children, brood.sizes)
-        trees, errors = pack(brood.children, brood.sizes), self._score(brood)
-        preload(mutate_geometrically, mutate_randomly, fit_parents, tournaments, draw_operators)
+        variation, epoch = self._variation(settings), Epoch()
+        variation.preload(settings)
+        pool = self._fresh(variation.new_trees(settings, 0), origins.RANDOM_START, epoch, settings)
+        archive = variation.core.take(np.arange(2))
         return self._state(
-            trees, library, errors, made_by, np.full(len(errors), -1), len(errors), len(errors), ()
+            pool, variation.new_library(settings, 0), archive, epoch, settings, len(pool.scores), ()
         )
 
     def step(self, state: State, settings: GESRSettings, generation: int) -> State:
-        count = state.members
-        brood = self._vary(state, settings, generation)
-        child_errors = self._score(brood)
-        accepted = child_errors < np.inf
-        sources = np.arange(count)
-        fitting = _is_fitting(settings, generation)
-        if fitting:
-            accepted &= child_errors < state.errors[:count]
-            sources = self._first_twins(state)
-
-        # The pool is the children, and then the generation before. A rejected child is its parent.
-        before = len(state.errors)
-        pool = pack(brood.children, brood.sizes).extended(_forest(state.arrays))
-        errors = np.concatenate([child_errors, state.errors])
-        sizes = np.diff(pool.starts)
-        entrants = np.where(accepted[sources], sources, count + np.arange(count))
-        winners = np.empty(count, np.int64)
-        stream = open_stream(self.seed, generation, 0, streams.SELECTION)
-        tournaments(errors[entrants], sizes[entrants], settings.tournament_size, stream, winners)
-        kept = entrants[winners]
-        kept[0] = fittest(errors, np.where(sizes > 0, sizes, np.inf))
-        front = pareto_front(child_errors, brood.sizes)
-        kept = np.concatenate([kept, np.setdiff1d(front, kept)])
-
-        marks: tuple[str, ...] = ("constant fitting",) if fitting else ()
-        trees, library = pool.take(kept), _forest(state.arrays, "library_")
+        epoch, variation, count = (
+            Epoch.of(state.arrays["epoch"]),
+            self._variation(settings),
+            state.members,
+        )
+        if epoch.has_stalled(settings) and not state.exact:
+            return self._restart(state, settings, generation)
+        before, library = _copies(state), _forest(state.arrays, "library_")
+        operators = variation.operators(
+            state.errors[:count], state.sizes[:count], settings, generation
+        )
+        weighting = epoch.weighting(settings)
+        brood = variation.children(
+            before.trees, before.scores, operators, library, settings, generation, weighting
+        )
+        trees = pack(brood.children, brood.sizes)
+        children = Pool(
+            trees, variation.judge.scores(trees, weighting), operators, np.arange(count)
+        )
+        pool = self._select(children, before, settings, generation)
+        marks: tuple[str, ...] = ("constant fitting",) if is_fitting(settings, generation) else ()
         if generation % settings.library_interval == 0 and settings.library_donations:
-            donors = trees.take(
-                np.unique(errors[kept], return_index=True)[1][: settings.library_donors]
-            )
+            best = np.unique(pool.scores[:, LOSS], return_index=True)[1][: settings.library_donors]
             stream = open_stream(self.seed, generation, 0, streams.LIBRARY)
+            reserved = len(variation.core.starts) - 1 if settings.library_core else 1
             library = with_donations(
-                library, donors, settings.library_donations, settings.library_size, stream
+                library,
+                pool.trees.take(best),
+                settings.library_donations,
+                settings.library_size,
+                reserved,
+                stream,
             )
             marks += ("library update",)
-        made_by = np.concatenate([brood.operators, np.full(before, origins.COPY)])[kept]
-        parents = np.concatenate([np.arange(count), np.arange(before)])[kept]
-        evaluations = int(np.count_nonzero(brood.operators != origins.COPY))
+        evaluations = int(np.count_nonzero(operators != origins.COPY))
+        archive = _forest(state.arrays, "archive_")
         return self._state(
-            trees, library, errors[kept], made_by, parents, count, evaluations, marks
+            pool,
+            library,
+            archive,
+            epoch.after(pool.scores, variation.judge.floors[weighting]),
+            settings,
+            evaluations,
+            marks,
         )
 
     def formula(self, state: State, index: int) -> Formula:
@@ -138,132 +132,135 @@ class GESR(Method[GESRSettings]):
     def check(self, state: State, settings: GESRSettings) -> None:
         """Raise ValueError if arrays from a file could make a kernel read out of bounds."""
         variables, count = len(self.training.feature_names), len(state.errors)
-        require(1 <= state.members <= count, "it has more members than trees")
+        require(state.members == settings.population_size <= count, "it has too few trees")
         checked_forest(state.arrays, variables, count=count, max_size=settings.max_size)
-        checked_forest(state.arrays, variables, prefix="library_")
+        checked_forest(state.arrays, variables, prefix="archive_", max_size=settings.max_size)
+        library = checked_forest(state.arrays, variables, prefix="library_", max_size=1000)
+        core = len(self._variation(settings).core.starts) if settings.library_core else 2
+        require(len(library.starts) >= core, "the library is too small")
+        scores = checked_array(state.arrays, "scores", np.float64, count, 5)
+        require(within(scores[:, COMPLEXITY], 1, 10 * settings.max_size), "a score is wrong")
+        epoch = checked_array(state.arrays, "epoch", np.float64, len(Epoch._fields))
+        require(within(epoch[:2], 0, 1e12), "the epoch is wrong")
 
     def node_choice(
         self, state: State, settings: GESRSettings, generation: int, index: int
     ) -> NodeChoice:
-        rows = self.training.sample(*self._sample_key(settings, generation))
-        passed = backpropagate(_forest(state.arrays).tree(index), rows)
+        variation, epoch, count = (
+            self._variation(settings),
+            Epoch.of(state.arrays["epoch"]),
+            state.members,
+        )
+        rows, tree = (
+            variation.sample(settings, generation, epoch.weighting(settings)),
+            _forest(state.arrays).tree(index),
+        )
         stream = open_stream(self.seed, generation, index, streams.NODE_CHOICE)
-        node, chances, drawn = choose_node(passed, rows, _guidance(settings), stream)
-        operator = self._operators(state, settings, generation)[index]
-        name = origins.ORIGINS[
-            origins.CONSTANT_FIT if _is_fitting(settings, generation) else operator
-        ]
+        node, chances, drawn = choose_node(
+            tree, backpropagate(tree, rows), rows, guidance_of(settings), stream
+        )
+        operator = variation.operators(
+            state.errors[:count], state.sizes[:count], settings, generation
+        )[index]
+        if epoch.has_stalled(settings) and not state.exact:
+            operator = origins.RANDOM_START
+        elif is_fitting(settings, generation):
+            operator = origins.CONSTANT_FIT
+        formula, name = self.formula(state, index), origins.ORIGINS[operator]
         return NodeChoice(
-            self.formula(state, index),
-            chances,
-            tuple(drawn.tolist()),
-            node,
-            name,
-            operator == origins.GEOMETRIC,
+            formula, chances, tuple(drawn.tolist()), node, name, operator in origins.GUIDED
         )
 
-    def _grammar(self, settings: GESRSettings) -> Grammar:
-        return grammar_of(settings.operators, len(self.training.feature_names), _CONSTANT_CHANCE)
+    def _variation(self, settings: GESRSettings) -> Variation:
+        if self._built is None:
+            self._built = Variation(self.training, settings, self.seed, self.threads)
+        return self._built
 
-    def _sample_key(self, settings: GESRSettings, generation: int) -> tuple[int, int]:
-        return settings.sample_rows, (generation - 1) // settings.library_interval
+    def _fresh(self, trees: Forest, origin: int, epoch: Epoch, settings: GESRSettings) -> Pool:
+        scores = self._variation(settings).judge.scores(trees, epoch.weighting(settings))
+        return Pool(trees, scores, np.full(len(scores), origin), np.full(len(scores), -1))
 
-    def _sample_and_library(
-        self, state: State, settings: GESRSettings, generation: int
-    ) -> tuple[Rows, Library]:
-        trees, key, cached = (
-            _forest(state.arrays, "library_"),
-            self._sample_key(settings, generation),
-            self._cached,
-        )
-        if cached is None or cached[0] is not trees.nodes or cached[1] != key:
-            rows = self.training.sample(*key)
-            cached = self._cached = trees.nodes, key, rows, library_of(trees, rows.columns)
-        return cached[2:]
-
-    def _first_twins(self, state: State) -> np.ndarray:
-        """Map each member to the first one with the same error and size."""
-        keys = np.column_stack([state.errors, state.sizes])[: state.members]
-        _, firsts, inverse = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        return firsts[inverse]
-
-    def _operators(self, state: State, settings: GESRSettings, generation: int) -> np.ndarray:
-        if _is_fitting(settings, generation):
-            is_first = self._first_twins(state) == np.arange(state.members)
-            return np.where(is_first, origins.CONSTANT_FIT, origins.COPY)
-        rates = np.zeros(len(origins.ORIGINS))
-        rates[origins.GEOMETRIC] = settings.geometric_rate
-        rates[[origins.RANDOM_SUBTREE, origins.RANDOM_NODE]] = (1 - settings.geometric_rate) / 2
-        operators = np.empty(state.members, np.int64)
-        draw_operators(self.seed, generation, rates, operators)
-        return operators
-
-    def _vary(self, state: State, settings: GESRSettings, generation: int) -> Brood:
-        operators = self._operators(state, settings, generation)
-        brood = brood_of(self.seed, generation, _forest(state.arrays), operators, settings.max_size)
-        limits = Limits(
-            settings.max_size,
-            settings.max_functions,
-            settings.max_depth,
-            settings.interval_protection,
-            self.training.ranges,
-        )
-        rows, library = self._sample_and_library(state, settings, generation)
-        slots = state.members, self.threads, brood
-        if _is_fitting(settings, generation):
-            # Eq. 12 adds the penalty to a plain sum of squares, but these weights give 1 - R².
-            weight = settings.penalty_weight * self.training.rows.weights.mean()
-            fit = fit_of(settings.fit_iterations, _FIT_TOLERANCE, **{settings.penalty: weight})
-            run_slots(fit_parents, *slots, rows, limits, fit)
+    def _select(
+        self, children: Pool, before: Pool, settings: GESRSettings, generation: int
+    ) -> Pool:
+        count, pool = len(children.scores), children.extended(before)
+        losses, sizes = pool.scores[:, LOSS].copy(), np.diff(pool.trees.starts)
+        stream = open_stream(self.seed, generation, 0, streams.SELECTION)
+        if settings.selection == "pareto" and losses.min() < np.inf:
+            costs = self._variation(settings).judge.costs(pool.scores)
+            # Among equals the elder stays, so that an origin always names a real change.
+            losses[:count] *= 1 + 1e-9
+            kept, others = by_pareto_rank(
+                losses, pool.scores[:, COMPLEXITY], costs, count, settings.tournament_size, stream
+            )
         else:
-            partners = settings.partners if settings.pair_combination else 0
-            geometry = Geometry(
-                settings.top_candidates, partners, settings.slack, settings.size_discount
-            )
-            run_slots(
-                mutate_geometrically,
-                *slots,
-                rows,
-                limits,
-                library,
-                _guidance(settings),
-                settings.candidates,
-                geometry,
-            )
-            run_slots(mutate_randomly, state.members, 1, brood, limits, self._grammar(settings))
-        return brood
+            # A rejected child is its parent. Twins are fitted once, and share the result.
+            accepted, sources = losses[:count] < np.inf, np.arange(count)
+            if is_fitting(settings, generation):
+                accepted &= losses[:count] < losses[count : 2 * count]
+                sources = first_twins(before.scores[:count, ERROR], sizes[count : 2 * count])
+            entrants = np.where(accepted[sources], sources, count + np.arange(count))
+            kept = by_tournament(losses, sizes, entrants, settings.tournament_size, stream)
+            others = pareto_front(losses[:count], sizes[:count])
+        return pool.take(np.concatenate([kept, np.setdiff1d(others, kept)]))
 
-    def _score(self, brood: Brood) -> np.ndarray:
-        errors = np.empty(len(brood.sizes))
-        run_slots(score_children, len(errors), self.threads, brood, self.training.rows, errors)
-        return errors
+    def _restart(self, state: State, settings: GESRSettings, generation: int) -> State:
+        variation, ended = self._variation(settings), Epoch.of(state.arrays["epoch"])
+        epoch = Epoch(ended.number + 1)
+        known = self._fresh(
+            _forest(state.arrays, "archive_").extended(_forest(state.arrays)),
+            origins.COPY,
+            epoch,
+            settings,
+        )
+        complexities = known.scores[:, COMPLEXITY]
+        fronts = (
+            pareto_front(each, complexities)
+            for each in (variation.judge.misfits(known.scores), known.scores[:, ERROR])
+        )
+        archive = known.take(np.union1d(*fronts))
+        pool = self._fresh(
+            variation.new_trees(settings, generation), origins.RANDOM_START, epoch, settings
+        )
+        if epoch.resumes():
+            pool = (
+                self._select(pool, archive, settings, generation)
+                if settings.selection == "pareto"
+                else pool.extended(archive)
+            )
+        library = variation.new_library(settings, generation)
+        return self._state(
+            pool, library, archive.trees, epoch, settings, settings.population_size, ("restart",)
+        )
 
     def _state(
         self,
-        trees: Forest,
+        pool: Pool,
         library: Forest,
-        errors: np.ndarray,
-        made_by: np.ndarray,
-        parents: np.ndarray,
-        members: int,
+        archive: Forest,
+        epoch: Epoch,
+        settings: GESRSettings,
         evaluations: int,
         marks: tuple[str, ...],
     ) -> State:
-        arrays = {
-            "nodes": trees.nodes,
-            "starts": trees.starts,
-            "library_nodes": library.nodes,
-            "library_starts": library.starts,
-        }
+        arrays = {"scores": pool.scores, "epoch": np.array(epoch, np.float64)}
+        for prefix, forest in (("", pool.trees), ("library_", library), ("archive_", archive)):
+            arrays |= {f"{prefix}nodes": forest.nodes, f"{prefix}starts": forest.starts}
+        judge = self._variation(settings).judge
+        exact = bool(judge.is_exact(pool.scores).any())
         return State(
             arrays=arrays,
-            errors=errors,
-            costs=np.maximum(errors, EXACT_ERROR),
-            sizes=np.diff(trees.starts),
-            origins=made_by,
-            parents=parents,
-            members=members,
+            errors=pool.scores[:, ERROR].copy(),
+            costs=judge.costs(pool.scores),
+            sizes=np.diff(pool.trees.starts),
+            origins=pool.origins,
+            parents=pool.parents,
+            members=settings.population_size,
             evaluations=evaluations,
             marks=marks,
-            exact=bool(errors.min() <= EXACT_ERROR),
+            exact=exact
+            and (
+                not settings.polish
+                or epoch.has_settled(pool.scores[judge.is_exact(pool.scores), COMPLEXITY].min())
+            ),
         )

@@ -4,15 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gesr_lab.expr.evaluate import semantics_of
+from gesr_lab.expr.complexity import complexity
+from gesr_lab.expr.evaluate import node_values, semantics_of
 from gesr_lab.expr.intervals import is_bounded
-from gesr_lab.expr.operators import CONSTANT, VARIABLE
+from gesr_lab.expr.operators import CONSTANT, COS, SIN, VARIABLE
 from gesr_lab.expr.random_trees import Grammar, random_tree
-from gesr_lab.expr.tree import NODE, Forest, TreeTable, forest_of, leaf, pack, paste, subtree
-from gesr_lab.kernels.arrays import Indices, Matrix
+from gesr_lab.expr.tree import (
+    NODE,
+    Forest,
+    TreeTable,
+    forest_of,
+    leaf,
+    member,
+    pack,
+    paste,
+    subtree,
+)
+from gesr_lab.kernels.arrays import Indices, Matrix, Vector
 from gesr_lab.kernels.jit import kernel
-from gesr_lab.kernels.random import Stream, below, open_stream
-from gesr_lab.methods.gesr.streams import LIBRARY
+from gesr_lab.kernels.linear import dot
+from gesr_lab.kernels.random import Stream, below
 
 _DEPTH = 3
 _DRAWS_PER_ENTRY = 6
@@ -63,23 +74,61 @@ def distinct(semantics: Matrix) -> np.ndarray:
     return usable[np.sort(np.unique(np.round(keys[usable], 11), return_index=True)[1])]
 
 
+def _readable_first(trees: Forest, columns: Matrix) -> np.ndarray:
+    """Order trees by complexity, less those with a wave too fast for the rows to show."""
+    ratings = np.empty(len(trees.starts) - 1)
+    _rate(trees, columns, ratings)
+    return np.argsort(ratings, kind="stable")[: np.isfinite(ratings).sum()]
+
+
+@kernel(allocates=True)
+def _rate(trees: Forest, columns: Matrix, out: Vector) -> None:
+    for index in range(len(out)):
+        tree = member(trees, index)
+        out[index], values = complexity(tree), node_values(tree, columns)
+        for i in range(len(tree)):
+            if (
+                tree[i].op in (SIN, COS)
+                and not dot(values[i - 1], values[i - 1]) < 1e6 * columns.shape[1]
+            ):
+                out[index] = np.inf
+
+
 def random_library(
-    grammar: Grammar, size: int, columns: Matrix, ranges: Matrix, protect: bool, seed: int
+    core: Forest,
+    grammar: Grammar,
+    size: int,
+    columns: Matrix,
+    ranges: Matrix,
+    protect: bool,
+    curated: bool,
+    stream: Stream,
 ) -> Forest:
-    """Draw up to `size` small trees, no two of which point the same way in semantic space."""
+    """Fill up the core with small trees, no two of which point the same way in semantic space.
+
+    A `curated` library keeps its whole core, has no constant but 1, and prefers readable trees.
+    """
     draws = _DRAWS_PER_ENTRY * size
     table, sizes = np.empty((draws, (2 << _DEPTH) - 1), NODE), np.empty(draws, np.int64)
-    grow_trees(grammar, _DEPTH, ranges, protect, open_stream(seed, 0, 0, LIBRARY), table, sizes)
-    leaves = [leaf(CONSTANT, 1.0), *(leaf(VARIABLE, i) for i in range(grammar.variables))]
-    trees = forest_of(leaves).extended(pack(table, sizes).take(np.argsort(sizes, kind="stable")))
-    few_columns = np.ascontiguousarray(columns[:, :32])
-    return trees.take(distinct(semantics_of(trees, few_columns))[:size])
+    grow_trees(grammar, _DEPTH, ranges, protect, stream, table, sizes)
+    drawn, few_columns = pack(table, sizes), np.ascontiguousarray(columns[:, :32])
+    if curated:
+        drawn.nodes["value"][drawn.nodes["op"] == CONSTANT] = 1.0
+        drawn.nodes["fixed"] = 1
+    order = (
+        _readable_first(drawn, few_columns[:, :8].copy())
+        if curated
+        else np.argsort(sizes, kind="stable")
+    )
+    trees, reserved = core.extended(drawn.take(order)), len(core.starts) - 1 if curated else 0
+    kept = np.union1d(np.arange(reserved), distinct(semantics_of(trees, few_columns)))
+    return trees.take(kept[: max(size, reserved)])
 
 
 def with_donations(
-    library: Forest, donors: Forest, count: int, capacity: int, stream: Stream
+    library: Forest, donors: Forest, count: int, capacity: int, reserved: int, stream: Stream
 ) -> Forest:
-    """Add random subtrees of the donors. In a full library each takes a random entry's place."""
+    """Add random subtrees of the donors. In a full library each ousts an unreserved entry."""
     entries = list(range(len(library.starts) - 1))
     gifts: list[np.ndarray] = []
     for _ in range(count):
@@ -88,8 +137,8 @@ def with_donations(
         if len(nodes):
             index = len(library.starts) - 1 + len(gifts)
             gifts.append(subtree(donor, nodes[below(stream, len(nodes))]))
-            if len(entries) < capacity:
+            if len(entries) < capacity or len(entries) == reserved:
                 entries.append(index)
             else:
-                entries[1 + below(stream, len(entries) - 1)] = index
+                entries[reserved + below(stream, len(entries) - reserved)] = index
     return library.extended(forest_of(gifts)).take(np.array(entries))

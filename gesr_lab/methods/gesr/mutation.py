@@ -10,12 +10,14 @@ from gesr_lab.expr.random_trees import Grammar, replace_node, replace_subtree
 from gesr_lab.expr.tree import Tree, copy, count_functions, join, leaf, member, splice, subtree
 from gesr_lab.kernels.arrays import Indices, Vector
 from gesr_lab.kernels.jit import kernel
+from gesr_lab.kernels.linear import scale, total
 from gesr_lab.kernels.random import Stream, below, open_stream, weighted
 from gesr_lab.methods.gesr.backprop import (
     Backpropagation,
     backpropagate,
     draw_node,
     node_potentials,
+    softmax,
     sub_problem,
 )
 from gesr_lab.methods.gesr.brood import Brood, Limits, deliver
@@ -34,6 +36,7 @@ class Guidance(NamedTuple):
     guided: bool
     draws: int
     temperature: float
+    branch_bias: float
 
 
 @kernel(allocates=True)
@@ -44,12 +47,20 @@ def draw_operators(seed: int, generation: int, rates: Vector, out: Indices) -> N
 
 @kernel(allocates=True)
 def choose_node(
-    passed: Backpropagation, rows: Rows, guidance: Guidance, stream: Stream
+    tree: Tree, passed: Backpropagation, rows: Rows, guidance: Guidance, stream: Stream
 ) -> tuple[int, Vector, Indices]:
     """Return the chosen node, every node's chance, and the candidates that were drawn."""
     potentials = node_potentials(passed, rows, guidance.use_gradient)
-    chances, drawn = np.empty(len(potentials)), np.empty(guidance.draws, np.int64)
-    node = draw_node(potentials, guidance.temperature, guidance.guided, stream, chances, drawn)
+    chances, drawn = (
+        np.empty(len(potentials)),
+        np.empty(guidance.draws if guidance.guided else 1, np.int64),
+    )
+    softmax(potentials, guidance.temperature if guidance.guided else np.inf, chances)
+    if guidance.branch_bias > 0.0:
+        for i in range(len(tree)):
+            chances[i] *= float(tree[i].size) ** guidance.branch_bias
+        scale(1.0 / total(chances), chances, chances)
+    node = draw_node(potentials, chances, stream, drawn)
     return node, chances, drawn
 
 
@@ -99,7 +110,7 @@ def mutate_geometrically(
         tree = member(brood.parents, slot)
         passed = backpropagate(tree, rows)
         stream = open_stream(brood.seed, brood.generation, slot, NODE_CHOICE)
-        node = choose_node(passed, rows, guidance, stream)[0]
+        node = choose_node(tree, passed, rows, guidance, stream)[0]
         stream = open_stream(brood.seed, brood.generation, slot, MUTATION)
         best = best_combination(
             library.semantics,

@@ -7,5 +7,15 @@ ORIGINS = (
     "subtree mutation",
     "node mutation",
     "constant fitting",
+    "new term",
+    "new shape",
+    "regrown sum",
+    "regrown ratio",
+    "power law",
+    "regrouping",
 )
-RANDOM_START, COPY, GEOMETRIC, RANDOM_SUBTREE, RANDOM_NODE, CONSTANT_FIT = range(len(ORIGINS))
+RANDOM_START, COPY, GEOMETRIC, RANDOM_SUBTREE, RANDOM_NODE, CONSTANT_FIT = range(6)
+NEW_TERM, NEW_SHAPE, REGROWN_SUM, REGROWN_RATIO, POWER_LAW, REGROUPING = range(6, 12)
+
+# These act on the node that Eq. 11 chooses.
+GUIDED = (GEOMETRIC, NEW_TERM, NEW_SHAPE, REGROWN_SUM, REGROWN_RATIO, POWER_LAW)

@@ -1,6 +1,7 @@
 """GESR's settings and its two presets."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from gesr_lab.search.settings import (
     Settings,
@@ -12,6 +13,12 @@ from gesr_lab.search.settings import (
 )
 
 _GEOMETRY, _NODES, _LIBRARY, _FITTING = "Geometric mutation", "Node choice", "Library", "Constants"
+_MIX = "Mix of operators"
+
+
+def _weight(default: float, label: str, what: str) -> Any:
+    help = f"Among guided mutations, the weight of {what}."
+    return setting(default, label, help, (0.0, 1.0), limits=(0.0, 1e6), group=_MIX)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -218,6 +225,135 @@ class GESRSettings(Settings):
         0.01, "Penalty weight", "λ in Eq. 12.", (0.0, 1.0), limits=(0.0, 1e6), group=_FITTING
     )
 
+    branch_bias: float = setting(
+        0.0,
+        "Branch bias",
+        "Multiply a node's chance by the size of its branch to this power.",
+        (0.0, 2.0),
+        limits=(0.0, 10.0),
+        group=_NODES,
+    )
+    library_core: bool = setting(
+        False,
+        "Core factors",
+        "Start the library with powers and functions of each input, and prefer readable trees.",
+        group=_LIBRARY,
+        restart=True,
+    )
+
+    pair_weight: float = _weight(
+        1.0, "Pair", "the paper's operator, which replaces a node by a mix of two subtrees"
+    )
+    term_weight: float = _weight(
+        0.0, "New term", "adding the term that helps most once all constants are refitted"
+    )
+    shape_weight: float = _weight(
+        0.0, "New shape", "adding a wave, peak, step or bend, whose scale is found by a scan"
+    )
+    sum_weight: float = _weight(0.0, "Regrown sum", "fitting a sum of terms to a node's sub-target")
+    ratio_weight: float = _weight(
+        0.0, "Regrown ratio", "fitting a ratio of sums to a node's sub-target"
+    )
+    power_law_weight: float = _weight(
+        0.0, "Power law", "fitting a product of powers to a node's sub-target, in log space"
+    )
+    regroup_share: float = setting(
+        0.0,
+        "Regrouping",
+        "The share of unguided mutations that factorise, expand or cut a branch.",
+        (0.0, 1.0),
+        group=_MIX,
+    )
+
+    polish: bool = setting(
+        False,
+        "Polish every child",
+        "Merge like terms and fit constants after each mutation, in place of periodic fits.",
+        group=_FITTING,
+    )
+    fit_exponents: bool = setting(
+        False, "Fit exponents", "Let polishing move whole exponents too.", group=_FITTING
+    )
+    prune_terms: bool = setting(
+        False,
+        "Prune terms",
+        "Let polishing drop the terms that do not pay for their size.",
+        group=_FITTING,
+    )
+    simple_numbers: bool = setting(
+        False,
+        "Simple numbers",
+        "Let polishing move constants to integers, simple fractions and multiples of π.",
+        group=_FITTING,
+    )
+
+    selection: str = setting(
+        "error",
+        "Select by",
+        "Tournaments compare error, or Pareto rank in error and complexity.",
+        choices=("error", "pareto"),
+        group="Population",
+    )
+    answer: str = setting(
+        "error",
+        "Answer by",
+        "The best formula has the least error, or the shortest description of it and its errors.",
+        choices=("error", "description_length"),
+        group="Formulas",
+        restart=True,
+    )
+    relative_rows: bool = setting(
+        False,
+        "Relative errors",
+        "In most epochs, weigh rows so that a few huge targets do not hide the rest.",
+        group="Data",
+        restart=True,
+    )
+    restarts: bool = setting(
+        False, "Restart", "Start a new epoch when the search stalls.", group="Population"
+    )
+    patience: int = setting(
+        6,
+        "Patience",
+        "Generations without progress before a restart.",
+        (2, 50),
+        limits=(1, 1e9),
+        group="Population",
+    )
+
 
 PAPER = GESRSettings()
-PRESETS = {"default": PAPER, "paper": PAPER}
+DEFAULT = GESRSettings(
+    rescale_beyond=60,
+    population_size=100,
+    operators=(*PAPER.operators, "sqrt", "square", "power", "tanh"),
+    max_size=64,
+    max_functions=64,
+    max_depth=30,
+    initial_depth=2,
+    interval_protection=False,
+    sample_rows=128,
+    geometric_rate=0.8,
+    node_draws=1,
+    branch_bias=1.0,
+    library_size=2000,
+    library_interval=2,
+    library_core=True,
+    fit_iterations=12,
+    pair_weight=0.05,
+    term_weight=1.0,
+    shape_weight=0.5,
+    sum_weight=0.25,
+    ratio_weight=0.1,
+    power_law_weight=0.5,
+    regroup_share=0.6,
+    polish=True,
+    fit_exponents=True,
+    prune_terms=True,
+    simple_numbers=True,
+    selection="pareto",
+    answer="description_length",
+    relative_rows=True,
+    restarts=True,
+)
+PRESETS = {"default": DEFAULT, "paper": PAPER}

@@ -1,0 +1,112 @@
+"""Evaluation beside Operon, two threads beside one, start-up times and a run's memory."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable
+
+import numpy as np
+import pyoperon
+
+import gesr_lab as gl
+from gesr_lab.expr.evaluate import evaluate_forest
+from gesr_lab.expr.operators import CONSTANT, OPERATORS, VARIABLE
+from gesr_lab.expr.random_trees import grammar_of, random_tree
+from gesr_lab.expr.tree import Tree, forest_of
+from gesr_lab.kernels.random import open_stream
+
+TREES, ROWS, INPUTS = 500, 1000, 5
+ARITHMETIC = ["add", "sub", "mul", "div"]
+FIRST_GENERATION = "import gesr_lab as gl; gl.Run(gl.load_problem('nguyen-7'), preset={!r}).step()"
+
+
+def seconds(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def operon_tree(tree: Tree, hashes: list[int]) -> pyoperon.Tree:
+    stack: list[list] = []
+    for op, _, _, value in tree.tolist():
+        if op == CONSTANT:
+            stack.append([pyoperon.Node.Constant(value)])
+        elif op == VARIABLE:
+            node = pyoperon.Node.Variable(1.0)
+            node.HashValue = node.CalculatedHashValue = hashes[int(value)]
+            stack.append([node])
+        else:
+            # Operon puts a node's first operand last.
+            operands = [node for _ in range(OPERATORS[op].arity) for node in stack.pop()]
+            stack.append([*operands, getattr(pyoperon.Node, OPERATORS[op].name.title())()])
+    return pyoperon.Tree(stack[0]).UpdateNodes()
+
+
+def evaluation(operators: list[str]) -> str:
+    grammar, stream = grammar_of(operators, INPUTS, 0.3), open_stream(0, 0, 0, 0)
+    trees: list[Tree] = []
+    while len(trees) < TREES:
+        tree = random_tree(grammar, 8, 0.2, stream)
+        trees += [tree] if 30 <= len(tree) <= 50 else []
+    columns = np.random.default_rng(0).uniform(0.1, 2, (INPUTS, ROWS))
+    forest, ours = forest_of(trees), np.empty((TREES, ROWS))
+    table = pyoperon.Dataset(np.asfortranarray(columns.T, np.float32))
+    hashes = [each.Hash for each in sorted(table.Variables, key=lambda each: each.Index)]
+    peers, theirs = (
+        [operon_tree(tree, hashes) for tree in trees],
+        np.empty(TREES * ROWS, np.float32),
+    )
+    sides = (
+        lambda: evaluate_forest(0, TREES, forest, columns, ours),
+        lambda: pyoperon.EvaluateTrees(peers, table, pyoperon.Range(0, ROWS), theirs, 1),
+    )
+    times = np.array([[seconds(side) for side in sides] for _ in range(31)])[1:]
+    finite = np.isfinite(ours.ravel())
+    agreement = np.isclose(ours.ravel(), theirs, rtol=1e-2, atol=1e-4)[finite].mean()
+    if agreement < 0.9:
+        raise SystemExit(f"The two sides agree on only {agreement:.0%} of values.")
+    rate, peer_rate = len(forest.nodes) * ROWS / np.median(times, axis=0) / 1e9
+    return f"{rate / peer_rate:.2f}× Operon ({rate:.2f} against {peer_rate:.2f} billion)"
+
+
+def whole_run(preset: str, threads: int) -> gl.Run:
+    data = gl.load_problem("friedman-1", rows=ROWS, noise=0.01)
+    run = gl.Run(data, preset=preset, n_jobs=threads, test_size=0, generations=200)
+    list(run)
+    return run
+
+
+def start_up(preset: str) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory() as cache:
+        command = [sys.executable, "-c", FIRST_GENERATION.format(preset)]
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        cold, warm = (
+            seconds(lambda: subprocess.run(command, env=environment, check=True)) for _ in range(2)
+        )
+    return cold, warm
+
+
+def main() -> None:
+    print("| Measure | Result |\n|---|---|")
+    print(f"| Node-rows a second, arithmetic | {evaluation(ARITHMETIC)} |")
+    everything = [*ARITHMETIC, "sin", "cos", "exp", "log"]
+    print(f"| The same with sin, cos, exp and log | {evaluation(everything)} |")
+    for preset in sys.argv[1:] or ("paper", "default"):
+        one, two = (whole_run(preset, threads).events[-1].seconds for threads in (1, 2))
+        print(f"| {preset}: 200 generations on 1,000 rows, one thread | {one:.1f} s |")
+        print(f"| {preset}: two threads against one | {one / two:.2f}× |")
+        tracemalloc.start()
+        run = whole_run(preset, 2)
+        held = tracemalloc.get_traced_memory()[0] / 1e6
+        tracemalloc.stop()
+        print(f"| {preset}: memory held after {run.generation} generations | {held:.0f} MB |")
+        cold, warm = start_up(preset)
+        print(f"| {preset}: import to generation 0, first ever | {cold:.0f} s |")
+        print(f"| {preset}: import to generation 0, later | {warm:.1f} s |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""The numbers that a person would write: small integers, simple fractions and multiples of π."""
+
+import math
+
+import numpy as np
+
+from gesr_lab.kernels.jit import kernel
+
+_DENOMINATORS = (1.0, 2.0, 3.0, 4.0)
+_LARGEST_NUMERATOR = 20.0
+
+
+@kernel(exact=True)
+def simple_number_near(value: float, kind: int) -> float:
+    """Return the nearest simple number of a kind, or NaN if it has none near.
+
+    The kinds are integers, halves, thirds, quarters, then halves of π, then quarters of 1/π.
+    """
+    unit = _DENOMINATORS[kind] if kind < 4 else 2.0 / math.pi if kind == 4 else 4.0 * math.pi
+    count = np.rint(value * unit)
+    if not 0.0 < abs(count) <= (_LARGEST_NUMERATOR if kind == 0 else 8.0):
+        return np.nan
+    return count * (0.5 * math.pi) if kind == 4 else count / unit
+
+
+SIMPLE_KINDS = 6
+
+
+@kernel(exact=True)
+def simplified(value: float, tolerance: float) -> float:
+    """Return the simple number within a relative tolerance of a value, or NaN."""
+    for kind in range(SIMPLE_KINDS):
+        near = simple_number_near(value, kind)
+        if abs(near - value) <= tolerance * abs(value):
+            return near
+    return np.nan
+
+
+@kernel(exact=True)
+def shortest_decimal(value: float, tolerance: float) -> float:
+    """Return the number of fewest digits within an absolute tolerance of a value."""
+    if not 1e-280 < abs(value) < 1e280:
+        return value
+    leading = math.floor(math.log10(abs(value)))
+    for digits in range(12):
+        shift = digits - leading
+        # Powers of ten are exact only when positive, so divide or multiply to suit.
+        power = math.pow(10.0, float(abs(shift)))
+        near = np.rint(value * power) / power if shift > 0 else np.rint(value / power) * power
+        if abs(near - value) <= tolerance:
+            return near
+    return value

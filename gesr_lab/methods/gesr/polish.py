@@ -1,0 +1,107 @@
+"""Finishes a child: merge like terms, fit, drop what does not pay, and prefer simple numbers."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gesr_lab.expr.canonical import canonical
+from gesr_lab.expr.complexity import complexity
+from gesr_lab.expr.spelling import BRIEF, FREE_EXPONENTS, FREE_WEIGHTS, spell
+from gesr_lab.expr.tree import Tree, blank, copy
+from gesr_lab.kernels.arrays import Indices, Vector
+from gesr_lab.kernels.jit import kernel
+from gesr_lab.kernels.random import Stream, uniform
+from gesr_lab.search.fitness import tree_error
+from gesr_lab.search.fitting import Fit, fit_constants
+from gesr_lab.search.rows import Rows
+from gesr_lab.search.snapping import PRUNE, ROUND, SIMPLIFY, hold_scales, snap
+
+_TOLERANCE = 0.01
+_PRESSURES = 0.005, 0.2
+# A child within this factor of the front is worth fitting on every row.
+_PROMISING = 1.3
+
+
+class Polish(NamedTuple):
+    """`floor` is the loss of rounding error, and `front[c]` the least loss at complexity c."""
+
+    positive: Indices
+    may_swap: bool
+    iterations: int
+    free_exponents: bool
+    prune: bool
+    simplify: bool
+    floor: float
+    front: Vector
+
+
+@kernel(allocates=True)
+def respelled(tree: Tree, polish: Polish, style: int) -> Tree:
+    return spell(canonical(tree, len(tree) - 1, polish.positive, polish.may_swap), 1.0, style)
+
+
+@kernel(allocates=True)
+def _fitted(
+    tree: Tree, rows: Rows, polish: Polish, style: int, iterations: int
+) -> tuple[Tree, float]:
+    out = respelled(tree, polish, style)
+    if style != BRIEF:
+        hold_scales(out, rows.columns)
+    return out, max(fit_constants(out, rows, Fit(iterations, _TOLERANCE, 0.0, 0.0)), polish.floor)
+
+
+@kernel(allocates=True)
+def _snapped(
+    tree: Tree, error: float, rows: Rows, polish: Polish, mode: int, pressure: float
+) -> tuple[Tree, float]:
+    """Snap in batches. A batch stands only if the refitted error bears out the estimate."""
+    most, failures = len(tree), 0
+    for _ in range(6):
+        trial = copy(tree)
+        count, saved = snap(trial, rows, mode, pressure, polish.floor, most)
+        if count == 0:
+            break
+        if mode == PRUNE:
+            trial, trial_error = _fitted(trial, rows, polish, FREE_WEIGHTS, polish.iterations)
+        else:
+            trial_error = fit_constants(trial, rows, Fit(4, _TOLERANCE, 0.0, 0.0))
+        if trial_error <= error * math.exp(pressure * saved):
+            tree, error = trial, max(trial_error, polish.floor)
+            if count < most and mode != PRUNE:
+                break
+        else:
+            most, failures = count // 2, failures + 1
+            if most == 0 or failures == 3:
+                break
+    return tree, error
+
+
+@kernel(allocates=True)
+def polished(tree: Tree, sample: Rows, rows: Rows, polish: Polish, stream: Stream) -> Tree:
+    """Return the finished child, or no tree if it is hopeless."""
+    loosened = polish.free_exponents and uniform(stream) < 0.3
+    child, error = _fitted(
+        tree, sample, polish, FREE_EXPONENTS if loosened else FREE_WEIGHTS, polish.iterations
+    )
+    last = len(polish.front) - 1
+    if not error < 30.0 * polish.front[min(complexity(child) // 2, last)] or error == np.inf:
+        return blank(0)
+    if polish.prune:
+        pressure = _PRESSURES[0] * (_PRESSURES[1] / _PRESSURES[0]) ** uniform(stream)
+        child, error = _snapped(child, error, sample, polish, PRUNE, pressure)
+    child = respelled(child, polish, BRIEF)
+    rival = polish.front[min(max(complexity(child) - 3, 0), last)]
+    if not (error < 3.0 * rival and tree_error(child, rows) < _PROMISING * rival):
+        return child
+    child, error = _fitted(child, rows, polish, FREE_WEIGHTS, 6)
+    pressure = max(4.0 / len(rows.target), 0.004)
+    if polish.prune:
+        child, error = _snapped(child, error, rows, polish, PRUNE, pressure)
+    child = respelled(child, polish, BRIEF)
+    if polish.simplify:
+        child, error = _snapped(child, error, rows, polish, SIMPLIFY, pressure)
+        child = respelled(child, polish, BRIEF)
+        if error <= polish.floor:
+            child = respelled(_snapped(child, error, rows, polish, ROUND, 1.0)[0], polish, BRIEF)
+    return child
