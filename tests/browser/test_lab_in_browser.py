@@ -116,6 +116,25 @@ def test_front_copy_folds_and_other_views(book):
     assert copied == book.ask("lab.run.events[25].front[-1].formula.export('numpy')")
 
 
+def test_the_sketch_puts_ink_wherever_plotly_puts_a_point(book):
+    book.open_lab(ENDLESS)
+    book.press("Step")
+    book.wait_for_generation(1)
+    for title in (SPACE, CURVE, TREE):
+        inked = settled(book, title).evaluate(
+            """(panel) => {
+                const pen = panel.querySelector("canvas").getContext("2d");
+                const corner = panel.querySelector(".gesr-stage").getBoundingClientRect();
+                const filled = (point) => point.style.fill != "none";
+                return [...panel.querySelectorAll(".point")].filter(filled).map((point) => {
+                    const { e: x, f: y } = point.getScreenCTM();
+                    return pen.getImageData(x - corner.x, y - corner.y, 1, 1).data[3] > 0;
+                });
+            }"""
+        )
+        assert inked and all(inked), title
+
+
 def test_a_click_lands_while_the_run_plays(book):
     book.open_lab(ENDLESS)
     book.slide_to_end("Speed")

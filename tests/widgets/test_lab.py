@@ -163,6 +163,24 @@ def test_a_click_picks_from_the_generation_that_was_on_screen(open_lab, until):
     until(lambda: "Best so far" in screen["gesr-scores"].value)
 
 
+def test_a_click_opens_a_branch_and_up_leaves_it(open_lab, until):
+    screen, tree = open_lab("friedman-1", generations=6, **SMALL), "Subtree probabilities"
+    screen["Play"].click()
+    until(lambda: screen.at(6))
+    population = screen.lab.run.population(6)
+    steps = population.formula(population.best_index).steps
+    branch = next(node for node in steps[-1].operands if steps[node].operands)
+
+    def root():
+        return screen.figure(tree)["data"][-1]["customdata"][0]
+
+    screen.send(tree, type="click", point=branch, meta=screen.meta(tree))
+    until(lambda: root() == branch)
+    assert screen[tree].action == "↑ Up"
+    screen.send(tree, type="action")
+    until(lambda: root() == len(steps) - 1)
+
+
 def test_a_stuck_simplification_leaves_the_raw_form_and_live_controls(open_lab, until, monkeypatch):
     release = threading.Event()
     monkeypatch.setattr(
