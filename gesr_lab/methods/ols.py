@@ -10,14 +10,22 @@ from gesr_lab.expr.validate import checked_array, require
 from gesr_lab.kernels.arrays import Matrix
 from gesr_lab.search.genomes import Coefficient, CoefficientGenome
 from gesr_lab.search.method import EXACT_ERROR, Method, State
-from gesr_lab.search.settings import Settings, generations_setting
+from gesr_lab.search.settings import Settings, setting
 
 
 @dataclass(frozen=True, kw_only=True)
 class OLSSettings(Settings):
     """Any budget is accepted, so that one can be given to all methods, but none is used."""
 
-    generations: int | None = generations_setting(0)
+    generations: int | None = setting(
+        0,
+        "Generations",
+        "Always 0: least squares needs no search.",
+        (0, 1),
+        limits=(0, 1e9),
+        optional=True,
+        group="Stopping",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -67,6 +67,8 @@ class Method(ABC, Generic[MethodSettings]):
         self.training = training
         self.seed = seed
         self.threads = threads
+        # Trees in search units, from the caller's guesses, to put into generation 0.
+        self.seeds: tuple[np.ndarray, ...] = ()
 
     @abstractmethod
     def start(self, settings: MethodSettings) -> State:
@@ -83,6 +85,10 @@ class Method(ABC, Generic[MethodSettings]):
     @abstractmethod
     def semantics(self, state: State, columns: Matrix) -> Matrix:
         """Return each member's predictions, in search units."""
+
+    @abstractmethod
+    def check(self, state: State, settings: MethodSettings) -> None:
+        """Raise ValueError if arrays from a file could make a kernel read out of bounds."""
 
     def genome(self, state: State, index: int) -> Genome:
         """Return an individual as it is encoded. By default that is its formula's tree."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from gesr_lab.expr.evaluate import semantics_of
 from gesr_lab.expr.formula import Formula
-from gesr_lab.expr.tree import Forest, pack, to_formula
+from gesr_lab.expr.tree import Forest, forest_of, pack, to_formula
 from gesr_lab.expr.validate import checked_array, checked_forest, require, within
 from gesr_lab.kernels.arrays import Matrix
 from gesr_lab.kernels.random import open_stream
@@ -70,6 +70,10 @@ class GESR(Method[GESRSettings]):
         variation, epoch = self._variation(settings), Epoch()
         variation.preload(settings)
         pool = self._fresh(variation.new_trees(settings, 0), origins.RANDOM_START, epoch, settings)
+        seeds = forest_of([tree for tree in self.seeds if len(tree) <= settings.max_size])
+        if len(seeds.nodes):
+            guesses = self._fresh(seeds, origins.GUESS, epoch, settings)
+            pool = guesses.extended(pool).take(np.arange(settings.population_size))
         archive = variation.core.take(np.arange(2))
         return self._state(
             pool, variation.new_library(settings, 0), archive, epoch, settings, len(pool.scores), ()
@@ -130,7 +134,6 @@ class GESR(Method[GESRSettings]):
         return semantics_of(trees._replace(starts=trees.starts[: state.members + 1]), columns)
 
     def check(self, state: State, settings: GESRSettings) -> None:
-        """Raise ValueError if arrays from a file could make a kernel read out of bounds."""
         variables, count = len(self.training.feature_names), len(state.errors)
         require(state.members == settings.population_size <= count, "it has too few trees")
         checked_forest(state.arrays, variables, count=count, max_size=settings.max_size)
