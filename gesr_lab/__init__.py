@@ -5,6 +5,7 @@ from typing import Any
 
 # Imported on first use, so that a script pays for neither widgets nor scikit-learn.
 _HOMES = {
+    "Arena": "gesr_lab.widgets.arena",
     "CartesianGPRegressor": "gesr_lab.estimators",
     "Dataset": "gesr_lab.datasets.dataset",
     "Formula": "gesr_lab.expr.formula",
