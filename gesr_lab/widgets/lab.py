@@ -164,6 +164,7 @@ class Lab(ipywidgets.VBox):
         if labels := [setting.label for setting, _ in self._pending.values() if setting.restart]:
             status += f" Press Reset to apply: {', '.join(labels)}."
         self._status.value = html.escape(status)
+        set_class(self._status, "is-waiting", playback.compiled_kernels > 0)
         set_class(self._status, "is-error", playback.error is not None)
 
     def _show_frame(self) -> bool:

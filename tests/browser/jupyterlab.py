@@ -116,18 +116,19 @@ class Notebook:
     def run_cell(self, index, source):
         """Returns the cell's printed output."""
         return self.page.evaluate(
-            """async ([index, source]) => {
+            """async ([index, source, patience]) => {
                 const book = jupyterapp.shell.currentWidget.content;
                 const cell = book.widgets[index].model;
                 cell.sharedModel.setSource(source);
                 book.activeCellIndex = index;
-                await jupyterapp.commands.execute("notebook:run-cell");
+                const late = new Promise((_, fail) => setTimeout(fail, patience, "no reply"));
+                await Promise.race([jupyterapp.commands.execute("notebook:run-cell"), late]);
                 const outputs = cell.outputs.toJSON();
                 const failure = outputs.find((output) => output.output_type == "error");
                 if (failure) throw new Error(`${failure.ename}: ${failure.evalue}`);
                 return outputs.map((output) => output.text ?? "").join("").trim();
             }""",
-            [index, source],
+            [index, source, PATIENCE_MS],
         )
 
     def ask(self, expression):
@@ -138,9 +139,17 @@ class Notebook:
         self.wait_for_generation(0)
 
     def wait_for_generation(self, generation):
-        for title in ("Semantic space", "R² by generation", "Subtree probabilities"):
-            drawn = f'[data-title="{title}"][data-generation="{generation}"]'
-            self.lab.locator(drawn).wait_for(timeout=PATIENCE_MS)
+        # Panels that are out of sight do not draw, and running a cell can scroll the page.
+        self.page.wait_for_function(
+            """(generation) => {
+                document.querySelector(".gesr-board")?.scrollIntoView({ block: "nearest" });
+                const panels = [...document.querySelectorAll(".gesr-panel")].slice(0, 3);
+                return panels.length && panels.every((p) => p.dataset.generation === generation);
+            }""",
+            arg=str(generation),
+            polling=100,
+            timeout=PATIENCE_MS,
+        )
 
     def wait_for_status(self, text):
         self.status.filter(has_text=text).wait_for(timeout=PATIENCE_MS)

@@ -65,6 +65,7 @@ def test_play_pause_step_change_scrub_click_and_reset(book):
 
     book.lab.get_by_text("Settings", exact=True).click()
     book.slide_to_end("Tournament size")
+    book.lab.get_by_text("Settings", exact=True).click()
     book.press("Step")
     book.wait_for_generation(paused + 1)
     expect(book.counter).to_have_text(str(paused + 1))

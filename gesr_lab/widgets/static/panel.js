@@ -56,6 +56,11 @@ function legendEntry({ name, mode, line, marker }) {
   return { name, shape, colour: marker.color };
 }
 
+function readTheme(element) {
+  const { color, backgroundColor } = getComputedStyle(element);
+  return { color, backgroundColor };
+}
+
 function render({ model, el }) {
   el.classList.add("gesr-panel");
   el.dataset.title = model.get("title");
@@ -75,17 +80,21 @@ function render({ model, el }) {
   const action = add(body, "button", "gesr-action");
   const tip = add(el, "div", "gesr-tip");
   const note = add(el, "div", "gesr-note");
+  const caption = note.appendChild(new Text());
 
   let meta = null;
-  let inkInUse, legendKey, axesKey, unsettled, hovered, holdTimer, settleTimer, frame;
-  let [dirty, visible, moving, answered] = [true, true, false, -1];
+  // Reading a size or a colour makes the browser restyle the whole notebook, so both are kept.
+  let size = [0, 0];
+  let theme = null;
+  let legendKey, axesKey, unsettled, hovered, holdTimer, settleTimer, frame;
+  let [dirty, visible, inside, moving, answered] = [true, true, false, false, -1];
 
   function answer(serial) {
     if (serial !== answered) model.send({ type: "drawn", serial: (answered = serial) });
   }
 
   function themed(text) {
-    const { color, backgroundColor } = getComputedStyle(el);
+    const { color, backgroundColor } = (theme ??= readTheme(el));
     const { ink, paper } = model.get("colours");
     return text.replaceAll(`"${ink}"`, `"${color}"`).replaceAll(`"${paper}"`, `"${backgroundColor}"`);
   }
@@ -94,16 +103,15 @@ function render({ model, el }) {
     frame = null;
     if (!dirty || !library.Plotly || !model.get("figure")) return;
     const { data, layout } = JSON.parse(themed(model.get("figure")));
-    const held = moving || hovered !== undefined;
+    // Plotly reports a hover late, sometimes after the pointer has left.
+    const held = moving || (inside && hovered !== undefined);
     el.classList.toggle("is-held", held);
-    if (held || !visible || !stage.clientWidth) return answer(layout.meta.serial);
+    if (held || !visible || !size[0]) return answer(layout.meta.serial);
     dirty = false;
-    inkInUse = getComputedStyle(el).color;
 
     const first = meta === null;
     const scrolled = JSON.stringify(meta?.scroll);
     meta = layout.meta;
-    if (note.textContent !== meta.note) note.textContent = note.title = meta.note;
     body.dataset.legend = meta.legend ?? "top";
     stage.classList.toggle("is-scrolling", Boolean(meta.scroll));
     const entries = data.filter((trace) => trace.showlegend).map(legendEntry);
@@ -111,11 +119,11 @@ function render({ model, el }) {
     if (key !== legendKey) drawLegend(legend, entries, meta.scale);
     legendKey = key;
 
-    const [width, height] = meta.scroll?.size ?? [stage.offsetWidth, stage.offsetHeight];
+    const [width, height] = meta.scroll?.size ?? size;
     Object.assign(layout, { width, height, showlegend: false, meta: undefined });
     const axes = JSON.stringify(layout);
     unsettled = { data, layout };
-    if (first || stage.matches(":hover")) {
+    if (first || inside) {
       settle();
     } else {
       if (axes !== axesKey) library.Plotly.react(plot, [], JSON.parse(axes), CONFIG);
@@ -131,6 +139,7 @@ function render({ model, el }) {
     }
     if (first) listen();
     introduction.remove();
+    if (caption.data !== meta.note) caption.data = note.title = meta.note;
     el.dataset.generation = meta.generation ?? "";
     answer(meta.serial);
   }
@@ -195,7 +204,7 @@ function render({ model, el }) {
 
   function receive(message, buffers) {
     if (message.type === "library" && !library.Plotly) installLibrary(buffers[0]);
-    if (message.type === "tip" && message.point === hovered && message.text) {
+    if (message.type === "tip" && message.point === hovered && inside && message.text) {
       tip.textContent = message.text;
       tip.classList.add("is-shown");
     }
@@ -203,7 +212,7 @@ function render({ model, el }) {
 
   stage.addEventListener("pointermove", () => {
     settle();
-    moving = true;
+    inside = moving = true;
     clearTimeout(holdTimer);
     holdTimer = setTimeout(() => {
       moving = false;
@@ -211,13 +220,18 @@ function render({ model, el }) {
     }, HOLD_MS);
   });
   // On a press plotly covers the page to follow a drag, which is not the pointer leaving.
-  stage.addEventListener("pointerleave", (event) => event.buttons || release());
+  stage.addEventListener("pointerleave", (event) => {
+    inside = false;
+    event.buttons ? schedule() : release();
+  });
   enlarge.onclick = () => el.classList.toggle("is-large");
   action.onclick = () => model.send({ type: "action" });
 
   const resizes = new ResizeObserver(() => {
-    if (!stage.offsetWidth) return;
-    model.send({ type: "size", width: stage.offsetWidth, height: stage.offsetHeight });
+    size = [stage.offsetWidth, stage.offsetHeight];
+    if (!size[0]) return;
+    model.send({ type: "size", width: size[0], height: size[1] });
+    theme = null;
     redraw();
   });
   const sightings = new IntersectionObserver((entries) => {
@@ -225,7 +239,11 @@ function render({ model, el }) {
     schedule();
   }, { rootMargin: "200px" });
   // Front ends name their theme in an attribute of the body.
-  const themes = new MutationObserver(() => getComputedStyle(el).color === inkInUse || redraw());
+  const themes = new MutationObserver(() => {
+    if (readTheme(el).color === theme?.color) return;
+    theme = null;
+    redraw();
+  });
   themes.observe(document.body, { attributes: true });
   resizes.observe(stage);
   sightings.observe(el);

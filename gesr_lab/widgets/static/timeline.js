@@ -10,7 +10,8 @@ function render({ model, el }) {
   const label = el.appendChild(document.createElement("span"));
   label.className = "gesr-generation";
   const number = document.createElement("b");
-  const budget = document.createElement("span");
+  // Changing a text node is far cheaper for JupyterLab's style sheets than replacing it.
+  const [count, budget] = [number.appendChild(new Text()), new Text()];
   label.append("Generation ", number, budget);
 
   let pressed = false;
@@ -23,8 +24,8 @@ function render({ model, el }) {
 
   function show() {
     const { position, last, limit } = model.get("place");
-    number.textContent = position < 0 ? "–" : position;
-    budget.textContent = limit ? ` of ${limit}` : "";
+    count.data = position < 0 ? "–" : position;
+    budget.data = limit ? ` of ${limit}` : "";
     if (pressed || quietTimer) return;
     slider.max = Math.max(last, 0);
     slider.value = position;
