@@ -17,17 +17,18 @@ def settled(book, title):
 
 def point_at(book, title, trace, index=0):
     """Moves the pointer onto a point of the first trace that a JavaScript test accepts."""
-    plot = settled(book, title).locator(".gesr-plot")
-    plot.scroll_into_view_if_needed()
-    x, y = plot.evaluate(
-        f"""(plot, index) => {{
-            const layers = [...plot.querySelectorAll(".scatterlayer .trace")];
+    book.panel(title).scroll_into_view_if_needed()
+    x, y = book.page.wait_for_function(
+        f"""([title, index]) => {{
+            const drawn = `[data-title="${{title}}"]:not(.is-sketched) .scatterlayer .trace`;
+            const layers = [...document.querySelectorAll(drawn)];
             const layer = layers.find(({{ __data__: [{{ trace }}] }}) => {trace});
+            if (!layer) return null;
             const box = [...layer.querySelectorAll(".point")].at(index).getBoundingClientRect();
             return [box.x + box.width / 2, box.y + box.height / 2];
         }}""",
-        index,
-    )
+        arg=[title, index],
+    ).json_value()
     book.page.mouse.move(x - 1, y)
     book.page.mouse.move(x, y)
     expect(book.panel(title)).to_have_class(re.compile("is-pointing"))
@@ -107,7 +108,7 @@ def test_front_copy_folds_and_other_views(book):
     book.page.mouse.move(0, 0)
 
     book.panel(FIT).get_by_role("button", name="Front").click()
-    expect(book.panel(FIT)).to_contain_text("at each size")
+    expect(book.panel(FIT).locator(".gesr-note")).to_contain_text("at each size")
     point_at(book, FIT, "trace.customdata", -1)
     click_here(book)
     expect(book.lab.locator(".gesr-scores")).to_contain_text("From the front")
