@@ -1,0 +1,115 @@
+"""An individual as it is encoded, with what its operator changed. genome.css styles the markup."""
+
+import html
+from typing import NamedTuple
+
+import numpy as np
+
+from gesr_lab.datasets.wording import counted
+from gesr_lab.figures import style
+from gesr_lab.figures.genome_grid import grid_markup
+from gesr_lab.figures.genome_tree import tree_markup
+from gesr_lab.runs.run import Run
+from gesr_lab.search.genomes import CoefficientGenome, Genome, GridGenome, LinearGenome, TreeGenome
+
+
+class Specimen(NamedTuple):
+    """A genome, and the generation and operator that it comes from."""
+
+    genome: Genome
+    generation: int
+    origin: str
+
+
+def specimen_of(run: Run, generation: int, index: int | None = None) -> Specimen:
+    """One individual of a generation, by default its best."""
+    population = run.population(generation)
+    index = population.best_index if index is None else index
+    origin = population.origins[index]
+    before = run.population(generation - 1) if generation and origin != "copy" else None
+    return Specimen(population.genome(index, before), generation, origin)
+
+
+def best_specimen(run: Run, generation: int) -> Specimen:
+    """The genome of the best formula so far, as it last changed. It may have died out since."""
+    best, now = run.events[generation].best, run.population(generation)
+    if now.formula(now.best_index) == best:
+        drifted = specimen_of(run, generation)
+        if change_count(drifted.genome):
+            return drifted
+    born = next((e.generation for e in run.events[generation::-1] if e.improved_by), 0)
+    then = run.population(born)
+    method, state = then.method, then.state
+    for index in np.lexsort((state.sizes, state.costs)).tolist():
+        if method.training.in_caller_units(method.formula(state, index))[0] != best:
+            continue
+        if index < len(then):
+            return specimen_of(run, born, index)
+        # CGP also keeps the best grid of the rounds within a generation.
+        return Specimen(method.genome(state, index), born, method.origins[state.origins[index]])
+    return specimen_of(run, generation)
+
+
+def change_count(genome: Genome) -> int:
+    match genome:
+        case TreeGenome():
+            return sum(node.changed for node in genome.nodes)
+        case GridGenome():
+            return sum(node.changed for node in genome.nodes) + genome.output_changed
+        case LinearGenome():
+            return sum(line.changed for line in genome.instructions)
+    # Coefficients are solved for, and have no parent to differ from.
+    return 0
+
+
+def genome_figure(specimen: Specimen, *, size: tuple[float, float] = (430, 230)) -> style.Figure:
+    """A figure without traces, whose `meta` holds HTML for an area of `size` pixels."""
+    genome = specimen.genome
+    match genome:
+        case TreeGenome():
+            markup, facts = tree_markup(genome, size), counted(len(genome.nodes), "node")
+        case GridGenome():
+            markup, active = grid_markup(genome, size), sum(node.active for node in genome.nodes)
+            facts = f"{active} of {genome.columns} × {genome.rows} nodes active"
+        case LinearGenome():
+            markup, introns = _listing(genome), sum(line.intron for line in genome.instructions)
+            facts = f"{counted(len(genome.instructions), 'line')}, {counted(introns, 'intron')}"
+        case CoefficientGenome():
+            markup, facts = _coefficients(genome), counted(len(genome.coefficients), "coefficient")
+    changes = change_count(genome)
+    facts += f", {changes} changed" * bool(changes)
+    note = f"{facts}.\nGeneration {specimen.generation}: {specimen.origin}."
+    return style.figure([], meta={"markup": markup, "note": note})
+
+
+def _listing(genome: LinearGenome) -> str:
+    starts = ", ".join(
+        f"<span>{html.escape(register)} = {html.escape(source)}</span>"
+        for register, source in genome.registers
+    )
+    lines = []
+    for line in genome.instructions:
+        flags = [flag for flag in ("intron", "changed", "guarded") if getattr(line, flag)]
+        text = html.escape(line.text)
+        tip = text + "\nAn intron: it cannot affect the output." * line.intron
+        classes = " ".join(f"is-{flag}" for flag in flags)
+        lines.append(f'<li class="{classes}" title="{tip}">{text}</li>')
+    return (
+        f'<div class="gesr-listing"><p>{starts}</p><ol>{"".join(lines)}</ol>'
+        f"<p>return {html.escape(genome.output)}</p></div>"
+    )
+
+
+def _coefficients(genome: CoefficientGenome) -> str:
+    peak = max((abs(each.value) for each in genome.coefficients), default=0.0) or 1.0
+
+    def row(name: str, value: float, bar: str = "") -> str:
+        number = f"{value:.4g}".replace("-", "−")
+        return f'<span title="{name}">{name}</span><span>{bar}</span><b>{number}</b>'
+
+    rows = []
+    for each in genome.coefficients:
+        half = abs(each.value) / peak / 2
+        bar = f'<i style="left: {0.5 - half * (each.value < 0):.1%}; width: {half:.1%}"></i>'
+        rows.append(row(html.escape(each.name), each.value, bar))
+    return f'<div class="gesr-weights">{"".join(rows)}{row("intercept", genome.intercept)}</div>'
