@@ -46,26 +46,45 @@ def _key(name: str, dash: str) -> dict[str, Any]:
     return trace([None], [None], "lines", name, line={"color": style.INK, "dash": dash, "width": 2})
 
 
+def _most_nines(lanes: Sequence[Lane]) -> float:
+    """The most nines in any R² so far that is short of exact."""
+    nines = style.nines([event.train_error for lane in lanes for event in _records(lane)])
+    return float(max(nines[nines < style.MOST_NINES], default=0))
+
+
+def _nines_axis(lanes: Sequence[Lane]) -> dict[str, Any]:
+    """An exact fit gets the next tick, since at its true height it would flatten the others."""
+    axis = style.nines_axis(_most_nines(lanes))
+    ticks = axis["tickvals"]
+    is_exact = any(style.nines(lane.event.train_error) >= style.MOST_NINES for lane in lanes)
+    if is_exact and ticks[-1] < style.MOST_NINES:
+        top = ticks[-1] + ticks[1]
+        axis.update(tickvals=[*ticks, top], ticktext=[*axis["ticktext"], "exact"])
+        axis["range"][1] = 1.08 * top
+    return axis
+
+
 def curves_figure(lanes: Sequence[Lane], unit: Unit, *, budget: float = 0.0) -> Figure:
     """Each method's best R² so far against the logarithm of its evaluations or seconds."""
     lanes = started(lanes)
     least_error = min((lane.event.train_error for lane in lanes), default=1.0)
     is_log = least_error < 1 - _LOG_FROM
     if is_log:
-        y_axis = style.nines_axis(float(style.nines(least_error)))
+        y_axis = _nines_axis(lanes)
     else:
         errors = [e for lane in lanes for e in (lane.event.train_error, lane.event.test_error)]
         top = math.ceil(5 * (1.05 - min([0.9, *filter(math.isfinite, errors)]))) / 5
         y_axis = style.axis("R²", [-0.13 * min(top, 1), 1.06 * min(top, 1)])
-    floor = y_axis["range"][0] / 2
+    floor, ceiling = y_axis["range"][0] / 2, y_axis["tickvals"][-1] if is_log else 1
 
     def cost(event: Event) -> float:
         return math.log10(max(getattr(event, unit), 1e-4))
 
-    # Least squares costs next to nothing, and would stretch the axis by several powers of ten.
-    firsts = [cost(lane.run.events[0]) for lane in lanes if lane.run.method != "lr"]
-    lasts = [cost(lane.event) for lane in lanes] + [math.log10(budget)] * (budget > 0)
-    left = math.floor(min(firsts or lasts, default=0))
+    # Least squares and CGP's first grid cost next to nothing, and would stretch the axis.
+    firsts = [cost(lane.run.events[0]) for lane in lanes]
+    lasts = [cost(lane.event) for lane in lanes] + ([math.log10(budget)] if budget else [])
+    left = math.floor(max(firsts, default=0) - 0.5)
+    left = max(left, 0) if unit == "evaluations" else left
     right = max(left + 1, math.ceil(4 * max(lasts, default=0) + 0.2) / 4)
 
     lines, heads = [], []
@@ -76,7 +95,7 @@ def curves_figure(lanes: Sequence[Lane], unit: Unit, *, budget: float = 0.0) -> 
         reach = right if lane.ending else x[-1]
         for field, dash, width in (("test_error", "dot", 1.5), ("train_error", "solid", 2.2)):
             errors = [getattr(event, field) for event in events]
-            y = np.maximum(style.nines(errors) if is_log else 1 - np.array(errors), floor)
+            y = np.clip(style.nines(errors) if is_log else 1 - np.array(errors), floor, ceiling)
             line = {"color": lane.colour, "dash": dash, "width": width, "shape": "hv"}
             lines.append(
                 trace(numbers([*x, reach], 4), numbers([*y, y[-1]], 4), "lines", line=line)
@@ -89,7 +108,7 @@ def curves_figure(lanes: Sequence[Lane], unit: Unit, *, budget: float = 0.0) -> 
         f"{unit}, log scale",
         [left - 0.04 * (right - left), right],
         tickvals=ticks,
-        ticktext=[f"{10.0**tick:,.10g}" for tick in ticks],
+        ticktext=["≤ " * (tick == left) + f"{10.0**tick:,.10g}" for tick in ticks],
     )
     meta = {"note": _COST_NOTES[unit]}
     return style.figure(lines + heads + keys, meta=meta, xaxis=x_axis, yaxis=y_axis)
@@ -119,8 +138,7 @@ class SharedSpace:
 
     def figure(self, lanes: Sequence[Lane]) -> Figure:
         lanes = started(lanes)
-        nines = style.nines([event.train_error for lane in lanes for event in _records(lane)])
-        most = max(nines[nines < style.MOST_NINES], default=0)
+        most = _most_nines(lanes)
         rings = (0, 1) if most < 0.9 else tuple(style.nines_ticks(most))
         circles, labels = _rings(rings)
         lines, heads = [], []

@@ -86,8 +86,11 @@ class Column:
         return True
 
     def _typeset(self, latex: str) -> None:
+        is_long = len(latex) > _LONG_LATEX
+        # Inline maths can wrap, but shrinks fractions unless told not to.
+        latex = latex if is_long else latex.replace(r"\frac{", r"\dfrac{")
         self._maths.value = rf"\({html.escape(latex, quote=False)}\)"
-        set_class(self._maths, "is-long", len(latex) > _LONG_LATEX)
+        set_class(self._maths, "is-long", is_long)
 
     def _show_head(self, share: float, spent: str, status: str, twins: str = "") -> None:
         status = html.escape(status)
