@@ -8,28 +8,9 @@ from typing import Any
 import numpy as np
 
 from gesr_lab.expr.formula import Formula
-from gesr_lab.runs.split import Part
-
-
-class Scored:
-    """A formula whose errors (1 - R²) are worked out when first asked for.
-
-    `search_error` is the search's own figure, on the rows that it sees.
-    """
-
-    def __init__(self, formula: Formula, search_error: float, train: Part, test: Part) -> None:
-        self.formula = formula
-        self.size = formula.size
-        self.search_error = search_error
-        self._train, self._test = train, test
-
-    @cached_property
-    def train_error(self) -> float:
-        return self._train.error(self.formula)
-
-    @cached_property
-    def test_error(self) -> float:
-        return self._test.error(self.formula)
+from gesr_lab.runs.records import Records
+from gesr_lab.runs.scored import Scored
+from gesr_lab.search.settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -43,9 +24,15 @@ class Event:
     marks: tuple[str, ...]
     median_size: float
     changes: Mapping[str, Any] = field(default_factory=dict)
-    _best: Scored
+    _records: Records
     _median: Scored
-    _archive: tuple[Scored, ...]
+    _settings: Settings
+    _exact: bool
+    _fingerprint: int
+
+    @property
+    def _best(self) -> Scored:
+        return self._records.best
 
     @property
     def best(self) -> Formula:
@@ -81,7 +68,7 @@ class Event:
     def front(self) -> tuple[Scored, ...]:
         """By size, each formula so far that beats all smaller ones in training, and the best."""
         front, to_beat = [], np.inf
-        rivals = [each for each in self._archive if each.formula != self.best]
+        rivals = [each for each in self._records.archive if each.packed != self._best.packed]
         for each in sorted([self._best, *rivals], key=lambda each: (each.size, each.train_error)):
             if each.train_error < to_beat or each is self._best:
                 front.append(each)

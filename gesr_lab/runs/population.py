@@ -47,6 +47,8 @@ class Population:
         genome, parent = self.method.genome(self.state, index), int(self.state.parents[index])
         if before is None or parent < 0 or not isinstance(genome, TreeGenome):
             return genome
+        if before.generation != self.generation - 1 or parent >= len(before.state.errors):
+            return genome
         old = before.method.genome(before.state, parent)
         if any(node.changed for node in genome.nodes) or not isinstance(old, TreeGenome):
             return genome

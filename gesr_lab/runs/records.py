@@ -6,7 +6,7 @@ import numpy as np
 
 from gesr_lab.expr.formula import Formula, Step
 from gesr_lab.expr.operators import CONSTANT
-from gesr_lab.runs.events import Scored
+from gesr_lab.runs.scored import Scored
 from gesr_lab.runs.split import Part
 from gesr_lab.search.method import EXACT_ERROR, Method, State
 from gesr_lab.search.selection import pareto_front
@@ -30,7 +30,7 @@ class RecordKeeper:
 
     def scored(self, state: State, index: int) -> Scored:
         formula = self._method.training.in_caller_units(self._method.formula(state, index))[0]
-        return Scored(formula, float(state.errors[index]), self._train, self._test)
+        return Scored.of(formula, float(state.errors[index]), self._train, self._test)
 
     def first(self) -> Records:
         """Start from the mean, so that there is always an answer."""
@@ -38,7 +38,7 @@ class RecordKeeper:
         is_constant = y.min() == y.max()
         value = y[0] if is_constant else np.average(self._train.y, weights=self._train.weights)
         formula = Formula([Step(CONSTANT, (), float(value))], self._method.training.feature_names)
-        mean = Scored(formula, 0.0 if is_constant else 1.0, self._train, self._test)
+        mean = Scored.of(formula, 0.0 if is_constant else 1.0, self._train, self._test)
         return Records(mean, (-np.inf if is_constant else np.inf, 1), (mean,), (1,))
 
     def updated(self, records: Records, state: State) -> tuple[Records, int | None]:
@@ -50,7 +50,8 @@ class RecordKeeper:
         archive = tuple(
             records.archive[i] if i < known else self.scored(state, i - known) for i in front
         )
-        records = records._replace(archive=archive, sizes=tuple(sizes[front].tolist()))
+        if archive != records.archive:
+            records = records._replace(archive=archive, sizes=tuple(sizes[front].tolist()))
         for index in np.lexsort((state.sizes, state.costs))[:_MOST_CHECKED]:
             rank = float(state.costs[index]), int(state.sizes[index])
             if not (rank < records.rank and np.isfinite(rank[0])):

@@ -1,59 +1,45 @@
 """A search on one table, a generation at a time."""
 
-import bisect
+import io
 import os
-import secrets
-import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from numbers import Integral
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from gesr_lab.datasets.dataset import Dataset
 from gesr_lab.expr.formula import Formula
-from gesr_lab.kernels.jit import loading_seconds
-from gesr_lab.methods.registry import method_named, settings_for
+from gesr_lab.methods.registry import settings_for
+from gesr_lab.runs.checkpoint import Checkpoint
+from gesr_lab.runs.container import Location
+from gesr_lab.runs.contents import Contents
 from gesr_lab.runs.events import Event
+from gesr_lab.runs.experiment import Experiment, checked_seed
+from gesr_lab.runs.explain import input_importance, input_response
+from gesr_lab.runs.guesses import fitted_guess, seed_trees
+from gesr_lab.runs.loading import read_run
+from gesr_lab.runs.past import Past
 from gesr_lab.runs.population import Population
-from gesr_lab.runs.records import RecordKeeper, Records
-from gesr_lab.runs.snapshots import Snapshots
-from gesr_lab.runs.split import Part, checked_weights, split_rows
-from gesr_lab.runs.tables import front_table, history_table
-from gesr_lab.search.method import State
-from gesr_lab.search.rows import TrainingRows
-from gesr_lab.search.settings import Settings, describe
+from gesr_lab.runs.records import RecordKeeper
+from gesr_lab.runs.saving import write_run
+from gesr_lab.runs.schedule import Schedule
+from gesr_lab.runs.split import checked_weights, held_out_rows
+from gesr_lab.runs.stepping import next_generation, reason_to_stop
+from gesr_lab.runs.tables import front_table, guess_table, history_table, latex_table
+from gesr_lab.search.settings import Settings
 
-
-def _checked_seed(random_state: Any) -> int:
-    if random_state is None:
-        return secrets.randbits(31)
-    if (
-        isinstance(random_state, bool)
-        or not isinstance(random_state, Integral)
-        or not 0 <= int(random_state) < 2**32
-    ):
-        raise ValueError(
-            f"random_state must be None or an integer from 0 to 2**32 - 1, not {random_state!r}."
-        )
-    return int(random_state)
-
-
-def _thread_count(n_jobs: Any) -> int:
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise ValueError(
-            f"n_jobs must be a number of threads, or -1 for all cores, not {n_jobs!r}."
-        )
-    cores = os.cpu_count() or 1
-    return int(n_jobs) if int(n_jobs) > 0 else max(1, cores + 1 + int(n_jobs))
+FilePath = str | os.PathLike[str]
 
 
 class Run:
     """A search on `data`. Call `step`, or iterate, for one event a generation.
 
-    `test_size` of the rows are held out and never reach the search. Any other keyword is one of the
-    method's settings. A seed gives the same run however it is stepped, on any number of threads.
+    `test_size` of the rows are held out and never reach the search. `guesses` are typed formulas
+    to fit and to start from. With `checkpoint`, the run saves itself there every so often. Any
+    other keyword is one of the method's settings. A seed gives the same run however it is stepped,
+    on any number of threads.
     """
 
     def __init__(
@@ -66,41 +52,38 @@ class Run:
         n_jobs: int = 1,
         test_size: float = 0.25,
         sample_weight: Any = None,
+        guesses: Iterable[str] | None = None,
+        checkpoint: FilePath | None = None,
         **settings: Any,
     ) -> None:
         if not isinstance(data, Dataset):
             raise TypeError(
                 f"data must be a Dataset, such as Dataset(X, y), not {type(data).__name__}."
             )
-        self.data, self.method, self.preset = data, method, preset or "default"
-        self.settings = settings_for(method, preset, settings)
-        self.random_state, self.n_jobs, self.test_size = (
-            _checked_seed(random_state),
-            n_jobs,
-            test_size,
+        chosen, seed = settings_for(method, preset, settings), checked_seed(random_state)
+        held = held_out_rows(len(data), test_size, seed)
+        weights = checked_weights(sample_weight, len(data))
+        experiment = Experiment(
+            data, weights, held, test_size, method, preset or "default", seed, chosen
         )
-        self.train_rows, self.test_rows = split_rows(len(data), test_size, self.random_state)
-        self._weights = checked_weights(sample_weight, len(data))
-        self.train = Part(data.X, data.y, self._weights, self.train_rows)
-        self.test = Part(data.X, data.y, self._weights, self.test_rows)
-        if not self.train.weights.any():
-            raise ValueError("sample_weight is zero on every training row.")
-        training = TrainingRows(
-            self.train.X,
-            self.train.y,
-            self.train.weights,
-            data.feature_names,
-            self.settings,
-            self.random_state,
-        )
-        self._search = method_named(method)(training, self.random_state, _thread_count(n_jobs))
+        self._take_up(Contents(experiment, Schedule(((0, chosen),)), (), [], {}), n_jobs)
+        self.checkpoint = checkpoint
+        for text in [guesses] if isinstance(guesses, str) else () if guesses is None else guesses:
+            self.add_guess(text)
+
+    def _take_up(self, contents: Contents, n_jobs: int) -> Self:
+        experiment = self._experiment = contents.experiment
+        self.data, self.method, self.preset = experiment.data, experiment.method, experiment.preset
+        self.random_state, self.test_size = experiment.seed, experiment.test_size
+        self.train, self.train_rows = experiment.train, experiment.train_rows
+        self.test, self.test_rows = experiment.test, experiment.test_rows
+        self.n_jobs, self._search = n_jobs, experiment.new_search(n_jobs)
         self._keeper = RecordKeeper(self._search, self.train, self.test)
-        self.events: list[Event] = []
-        self._records: list[Records] = []
-        self._snapshots = Snapshots()
-        # The settings in force from each of these generations on.
-        self._schedule: list[tuple[int, Settings]] = [(0, self.settings)]
-        self._replayed: tuple[int, State] | None = None
+        self._past = Past(self._search, contents.events, contents.states)
+        self.events = self._past.events
+        self._schedule, self._guesses = contents.schedule, contents.guesses
+        self._checkpoint: Checkpoint | None = None
+        return self
 
     @property
     def generation(self) -> int:
@@ -108,21 +91,14 @@ class Run:
         return len(self.events) - 1
 
     @property
+    def settings(self) -> Settings:
+        """The settings for the next generation."""
+        return self._schedule.at(len(self.events))
+
+    @property
     def stop_reason(self) -> str | None:
         """Why iteration ends here, or None if it goes on."""
-        if not self.events:
-            return None
-        event, settings = self.events[-1], self.settings
-        nothing_to_fit = self._records[event.generation].rank[0] == -np.inf
-        if settings.stop_when_exact and (
-            nothing_to_fit or self._snapshots.latest_until(event.generation)[1].exact
-        ):
-            return "The formula fits exactly."
-        if settings.generations is not None and event.generation >= settings.generations:
-            return f"Reached generation {settings.generations}."
-        if settings.max_time is not None and event.seconds >= settings.max_time:
-            return f"Used its {settings.max_time:g} seconds."
-        return None
+        return reason_to_stop(self.events[-1], self.settings) if self.events else None
 
     @property
     def done(self) -> bool:
@@ -143,41 +119,29 @@ class Run:
         """A row for each generation."""
         return history_table(self.events[:])
 
+    @property
+    def guesses(self) -> pd.DataFrame:
+        """A row for each guess, with its fitted constants and its scores."""
+        return guess_table(self._guesses)
+
+    @property
+    def checkpoint(self) -> Path | None:
+        """Where the run saves itself every so often, and when it is done. It can be set."""
+        return self._checkpoint.path if self._checkpoint else None
+
+    @checkpoint.setter
+    def checkpoint(self, path: FilePath | None) -> None:
+        self._checkpoint = None if path is None else Checkpoint(path)
+
     def step(self) -> Event:
         """Make the next generation, even past the limits. An interrupted step changes nothing."""
-        started = time.perf_counter() - loading_seconds()
-        generation, settings = len(self.events), self.settings
-        last = self.events[-1] if self.events else None
-        if last is None:
-            state, records = self._search.start(settings), self._keeper.first()
-        else:
-            state = self._search.step(self._state_at(generation - 1), settings, generation)
-            records = self._records[generation - 1]
-        records, improved = self._keeper.updated(records, state)
-        median = np.argsort(state.errors[: state.members], kind="stable")[(state.members - 1) // 2]
-        before = self._settings_at(generation - 1) if last else settings
-        event = Event(
-            generation=generation,
-            evaluations=state.evaluations + (last.evaluations if last else 0),
-            improved_by=None if improved is None else self._search.origins[state.origins[improved]],
-            marks=state.marks,
-            median_size=float(np.median(state.sizes[: state.members])),
-            changes={
-                name: value
-                for name, value in vars(settings).items()
-                if value != getattr(before, name)
-            },
-            _best=records.best,
-            _median=self._keeper.scored(state, int(median)),
-            _archive=records.archive,
-            seconds=time.perf_counter()
-            - loading_seconds()
-            - started
-            + (last.seconds if last else 0.0),
-        )
-        self._records[generation:] = [records]
-        self._snapshots.add(generation, state)
-        self.events.append(event)
+        was_done = self.done
+        if not self.events:
+            self._search.seeds = seed_trees(self._guesses, self._experiment.training)
+        event, state = next_generation(self._search, self._keeper, self._past, self.settings)
+        self._past.add(event, state)
+        if self._checkpoint:
+            self._checkpoint.offer(self.save, final=self.done and not was_done)
         return event
 
     def __iter__(self) -> Iterator[Event]:
@@ -186,20 +150,63 @@ class Run:
 
     def update(self, **settings: Any) -> None:
         """Change settings from the next generation on."""
-        changed = self.settings.changed(**settings)
-        for row in describe(changed):
-            if row.restart and row.value != getattr(self.settings, row.name):
-                raise ValueError(f"{row.name} cannot change during a run: start a new one with it.")
-        earlier = [entry for entry in self._schedule if entry[0] <= self.generation]
-        self._schedule = [*earlier, (self.generation + 1, changed)]
-        self.settings = changed
+        self._schedule = self._schedule.since(len(self.events)).changed(settings)
+
+    def add_guess(self, text: str) -> Formula:
+        """Fit a typed formula's constants. Before the first step, it also seeds the search."""
+        guess = fitted_guess(text, self._experiment)
+        self._guesses = (*(each for each in self._guesses if each.text != text), guess)
+        return guess.formula
 
     def population(self, generation: int) -> Population:
-        """Look into any generation so far."""
-        generation = self._checked_generation(generation)
-        return Population(
-            self._search, self._state_at(generation), self._settings_at(generation + 1), generation
-        )
+        """Look into any generation so far.
+
+        A loaded run that cannot replay a generation gives the nearest before it, and the result's
+        `generation` says which.
+        """
+        generation, state = self._past.state_near(self._checked_generation(generation))
+        following = self.events[generation + 1 : generation + 2]
+        settings = following[0]._settings if following else self.settings
+        return Population(self._search, state, settings, generation)
+
+    def importance(self, formula: Formula | None = None) -> pd.DataFrame:
+        """How much each input matters to a formula, by default the best."""
+        return input_importance(self.best if formula is None else formula, self.train)
+
+    def response(self, name: str, formula: Formula | None = None) -> pd.DataFrame:
+        """A formula's prediction along one input, with the others at their medians."""
+        return input_response(self.best if formula is None else formula, self.train, name)
+
+    def latex_table(self, *, digits: int | None = 4) -> str:
+        """The front as a LaTeX table. `digits` rounds the constants."""
+        return latex_table(self.front, digits)
+
+    def fork(self, generation: int | None = None, **settings: Any) -> Self:
+        """Return an independent run with this one's past up to `generation`.
+
+        It repeats this run, later changes of settings included, but for the `settings` given.
+        """
+        reached = self.generation if generation is None else self._checked_generation(generation)
+        fork = type(self).__new__(type(self))._take_up(self._contents(reached), self.n_jobs)
+        fork.update(**settings)
+        return fork
+
+    def save(self, path: Location) -> None:
+        """Write one self-contained file. If that fails, an earlier file is left as it was."""
+        write_run(path, self._contents(self.generation))
+
+    @classmethod
+    def load(cls, path: Location, *, n_jobs: int = 1) -> Self:
+        """Open a saved run, from a path or a binary file."""
+        return cls.__new__(cls)._take_up(read_run(path), n_jobs)
+
+    def __getstate__(self) -> tuple[bytes, int]:
+        file = io.BytesIO()
+        write_run(file, self._contents(self.generation), compact=True)
+        return file.getvalue(), self.n_jobs
+
+    def __setstate__(self, state: tuple[bytes, int]) -> None:
+        self._take_up(read_run(io.BytesIO(state[0])), state[1])
 
     def __repr__(self) -> str:
         progress = (
@@ -208,6 +215,14 @@ class Run:
             else "not started"
         )
         return f"Run({self.data.name!r}, method={self.method!r}: {progress})"
+
+    def _contents(self, generation: int) -> Contents:
+        events = self.events[:]
+        past, later = events[: generation + 1], events[generation + 1 :]
+        repeats = ((e.generation, e._settings) for e in later if e.changes or e is later[0])
+        schedule = Schedule((*repeats, *self._schedule.since(len(events)).entries))
+        states = self._past.states_until(generation)
+        return Contents(self._experiment, schedule, self._guesses, past, states)
 
     def _newest(self) -> Event:
         if not self.events:
@@ -219,19 +234,3 @@ class Run:
         if not isinstance(generation, Integral) or not 0 <= generation <= newest:
             raise ValueError(f"generation must be from 0 to {newest}, not {generation!r}.")
         return int(generation)
-
-    def _settings_at(self, generation: int) -> Settings:
-        schedule = self._schedule
-        return schedule[bisect.bisect_right(schedule, generation, key=lambda entry: entry[0]) - 1][
-            1
-        ]
-
-    def _state_at(self, generation: int) -> State:
-        reached, state = self._snapshots.latest_until(generation)
-        replayed = self._replayed
-        if replayed is not None and reached < replayed[0] <= generation:
-            reached, state = replayed
-        for following in range(reached + 1, generation + 1):
-            state = self._search.step(state, self._settings_at(following), following)
-            self._replayed = following, state
-        return state

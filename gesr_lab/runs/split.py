@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gesr_lab.datasets.dataset import Dataset
 from gesr_lab.expr.formula import Formula
 from gesr_lab.search.rows import shuffled, spread
 
@@ -17,9 +18,10 @@ _FEWEST_ROWS_TO_SPLIT = 8
 class Part:
     """Some rows of a table."""
 
-    def __init__(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> None:
-        whole = len(rows) == len(y)
-        self.X, self.y, self.weights = (each if whole else each[rows] for each in (X, y, weights))
+    def __init__(self, data: Dataset, weights: np.ndarray, rows: np.ndarray) -> None:
+        self.feature_names = data.feature_names
+        whole, arrays = len(rows) == len(data), (data.X, data.y, weights)
+        self.X, self.y, self.weights = (each if whole else each[rows] for each in arrays)
 
     def __len__(self) -> int:
         return len(self.y)
@@ -40,15 +42,14 @@ class Part:
         return error if math.isfinite(error) else math.inf
 
 
-def split_rows(count: int, test_size: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the training and the held-out row numbers. They do not depend on the values."""
+def held_out_rows(count: int, test_size: float, seed: int) -> np.ndarray:
+    """Return the row numbers, which do not depend on the values."""
     if isinstance(test_size, bool) or not isinstance(test_size, Real) or not 0 <= test_size < 1:
         raise ValueError(f"test_size must be a share from 0 up to but not 1, not {test_size!r}.")
     held = 0
     if test_size > 0 and count >= _FEWEST_ROWS_TO_SPLIT:
         held = min(max(2, round(count * test_size)), count - 2)
-    order = shuffled(count, seed, 0)
-    return np.sort(order[held:]), np.sort(order[:held])
+    return np.sort(shuffled(count, seed, 0)[:held])
 
 
 def checked_weights(sample_weight: Any, count: int) -> np.ndarray:

@@ -124,9 +124,9 @@ def test_the_node_shown_is_the_node_that_the_engine_mutates(data):
 @each_preset
 def test_dropped_generations_are_replayed_exactly(data, settings, monkeypatch):
     whole = finished(data, **settings)
-    monkeypatch.setattr(snapshots, "BUDGET_BYTES", whole._snapshots.bytes // 2)
+    monkeypatch.setattr(snapshots, "BUDGET_BYTES", whole._past.snapshots.bytes // 2)
     thinned = finished(data, **settings)
-    assert len(thinned._snapshots.states) < 9
+    assert len(thinned._past.snapshots.states) < 9
     for generation in (7, 3, 11):
         np.testing.assert_array_equal(
             thinned.population(generation).errors, whole.population(generation).errors
