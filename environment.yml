@@ -21,6 +21,7 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.13
   - sympy>=1.13
+  - tqdm>=4.66
   - pip
   - pip:
       - --editable .[test]
