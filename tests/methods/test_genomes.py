@@ -103,7 +103,11 @@ def test_a_grid_drifts_and_flags_its_neutral_changes():
 )
 def test_what_is_not_flagged_comes_from_the_parent_in_order(method, parts, text):
     *_, before, after = populations(method, population_size=300)
-    assert set(after.origins) >= set(after.method.origins) - {"random start", "constant fitting"}
+    assert set(after.origins) >= set(after.method.origins) - {
+        "random start",
+        "constant fitting",
+        "your guess",
+    }
     for index, parent in enumerate(after.state.parents):
         inherited = iter([getattr(each, text) for each in getattr(before.genome(parent), parts)])
         own = getattr(after.genome(index), parts)

@@ -7,10 +7,12 @@ from gesr_lab.expr.validate import checked_array, require, within
 from gesr_lab.kernels.jit import preload
 from gesr_lab.kernels.random import open_stream
 from gesr_lab.methods.cartesian_gp.grid import Layout, decode, drawing
+from gesr_lab.methods.cartesian_gp.seeding import grid_of
 from gesr_lab.methods.cartesian_gp.settings import PRESETS, CartesianGPSettings
 from gesr_lab.methods.cartesian_gp.strategy import (
     ORIGINS,
     Pool,
+    admit_child,
     fit_parent,
     run_rounds,
     start_afresh,
@@ -39,12 +41,18 @@ def _empty_pool(settings: CartesianGPSettings) -> Pool:
 class CartesianGP(ProgramMethod[CartesianGPSettings]):
     label = "CGP"
     presets = PRESETS
-    origins = ORIGINS
+    origins = (*ORIGINS, "your guess")
 
     def populate(self, settings: CartesianGPSettings, generation: int) -> State:
         preload(run_rounds, fit_parent)
         pool, stream = _empty_pool(settings), open_stream(self.seed, generation, 0, VARIATION)
-        evaluations = start_afresh(pool, self._layout(settings), self._judge(settings), stream)
+        layout, judge = self._layout(settings), self._judge(settings)
+        evaluations = start_afresh(pool, layout, judge, stream)
+        seeds = [tree for tree in self.seeds if len(tree) <= settings.max_size and not generation]
+        for number, tree in enumerate(seeds):
+            row, origin = 1 + number % settings.offspring, self.origins.index("your guess")
+            if (genes := grid_of(tree, pool.genes[row], layout)) is not None:
+                evaluations += admit_child(pool, row, genes, origin, layout, judge)
         return self._kept(pool, None, settings, evaluations)
 
     def evolve(self, state: State, settings: CartesianGPSettings, generation: int) -> State:

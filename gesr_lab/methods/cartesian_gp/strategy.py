@@ -81,6 +81,19 @@ def _score(genes: Genes, layout: Layout, judge: Judge, score: Vector) -> float:
 
 
 @kernel()
+def admit_child(
+    pool: Pool, row: int, genes: Genes, origin: int, layout: Layout, judge: Judge
+) -> float:
+    """Put a genome among the offspring, to compete with the parent. Returns the evaluations."""
+    paste_genes(genes, pool.genes[row], 0, False)
+    pool.origins[row] = origin
+    evaluations = _score(pool.genes[row], layout, judge, pool.scores[row])
+    _remember(pool, row)
+    _promote(pool, judge)
+    return evaluations
+
+
+@kernel()
 def start_afresh(pool: Pool, layout: Layout, judge: Judge, stream: Stream) -> float:
     """Draw every member at random, and make the best the parent. Returns the evaluations."""
     evaluations = 0.0

@@ -7,6 +7,7 @@ from gesr_lab.expr.validate import check_starts, checked_array, require, within
 from gesr_lab.kernels.jit import preload
 from gesr_lab.kernels.threads import run_slots
 from gesr_lab.methods.linear_gp.machine import LITERAL, decode, listing
+from gesr_lab.methods.linear_gp.seeding import instructions_of
 from gesr_lab.methods.linear_gp.settings import PRESETS, LinearGPSettings
 from gesr_lab.methods.linear_gp.variation import ORIGINS, Listings, Machine, breed, write_first
 from gesr_lab.search.genes import GENE, Genes
@@ -15,7 +16,7 @@ from gesr_lab.search.mating import Plan, first_plan, next_plan
 from gesr_lab.search.method import State
 from gesr_lab.search.program_method import ProgramMethod
 from gesr_lab.search.programs import Program
-from gesr_lab.search.scoring import EVALUATIONS, losses_of
+from gesr_lab.search.scoring import EVALUATIONS, assess, losses_of
 
 _CONSTANT_CHANCE = 0.15
 
@@ -30,7 +31,7 @@ def _genes(state: State, index: int) -> tuple[Genes, int]:
 class LinearGP(ProgramMethod[LinearGPSettings]):
     label = "LGP"
     presets = PRESETS
-    origins = ORIGINS
+    origins = (*ORIGINS, "your guess")
 
     def populate(self, settings: LinearGPSettings, generation: int) -> State:
         preload(breed)
@@ -68,6 +69,16 @@ class LinearGP(ProgramMethod[LinearGPSettings]):
             "an instruction uses a register that does not exist",
         )
 
+    def _seeded(self, settings: LinearGPSettings) -> list[Genes]:
+        trees = (tree for tree in self.seeds if len(tree) <= settings.max_size)
+        written = (instructions_of(tree, settings.registers) for tree in trees)
+        held = [
+            genes
+            for genes in written
+            if genes is not None and len(genes) <= settings.max_instructions
+        ]
+        return held[: settings.population_size]
+
     def _born(self, plan: Plan, before: Listings | None, settings: LinearGPSettings) -> State:
         count, grammar = len(plan.origins), self._grammar(settings, _CONSTANT_CHANCE)
         machine = Machine(grammar, settings.registers, settings.branch_rate)
@@ -76,6 +87,11 @@ class LinearGP(ProgramMethod[LinearGPSettings]):
         work = machine, self._judge(settings), table, lengths
         if before is None:
             run_slots(write_first, count, self.threads, plan, *work)
+            for slot, genes in enumerate([] if plan.generation else self._seeded(settings)):
+                table[slot, : len(genes)], lengths[slot] = genes, len(genes)
+                plan.origins[slot] = self.origins.index("your guess")
+                program = decode(genes, settings.registers, grammar.variables)
+                assess(program, self._judge(settings), plan.scores[slot])
         else:
             run_slots(breed, count, self.threads, plan, before, *work)
         arrays = {

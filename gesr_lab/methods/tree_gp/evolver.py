@@ -16,7 +16,7 @@ from gesr_lab.search.mating import CONSTANT_FIT, COPY, Plan, first_plan, next_pl
 from gesr_lab.search.method import State
 from gesr_lab.search.program_method import ProgramMethod
 from gesr_lab.search.programs import Program
-from gesr_lab.search.scoring import EVALUATIONS, MISFIT, losses_of
+from gesr_lab.search.scoring import EVALUATIONS, MISFIT, assess, losses_of
 from gesr_lab.search.selection import fittest
 
 _CONSTANT_CHANCE = 0.2
@@ -34,7 +34,7 @@ def _empty_litter(count: int, max_size: int) -> Litter:
 class TreeGP(ProgramMethod[TreeGPSettings]):
     label = "TGP"
     presets = PRESETS
-    origins = ORIGINS
+    origins = (*ORIGINS, "your guess")
 
     def populate(self, settings: TreeGPSettings, generation: int) -> State:
         count = settings.population_size
@@ -44,6 +44,11 @@ class TreeGP(ProgramMethod[TreeGPSettings]):
         )
         grammar, judge = self._grammar(settings, _CONSTANT_CHANCE), self._judge(settings)
         run_slots(plant, count, self.threads, plan, grammar, settings.initial_depth, judge, litter)
+        seeds = [tree for tree in self.seeds if len(tree) <= settings.max_size and not generation]
+        for slot, tree in enumerate(seeds[:count]):
+            litter.trees[slot, : len(tree)], litter.sizes[slot] = tree, len(tree)
+            plan.origins[slot] = self.origins.index("your guess")
+            assess(decode(tree), judge, plan.scores[slot])
         preload(breed)
         return self._born(plan, litter, settings, 0)
 
