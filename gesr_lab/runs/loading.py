@@ -242,7 +242,7 @@ def _states(
     return states
 
 
-def _contents(file: IO[bytes]) -> Contents:
+def _contents(file: IO[bytes], with_populations: bool) -> Contents:
     if not zipfile.is_zipfile(file):
         raise ValueError("It is not a saved run, or it was cut short.")
     with zipfile.ZipFile(file) as archive:
@@ -258,24 +258,26 @@ def _contents(file: IO[bytes]) -> Contents:
         experiment = _experiment(reader, document, settings[0])
         guesses = tuple(_guess(each, experiment) for each in _field(document, "guesses", list))
         events = _events(reader, document, experiment, settings)
-        states = _states(reader, document, experiment, events)
+        states = _states(reader, document, experiment, events) if with_populations else {}
         return Contents(experiment, _schedule(document, settings), guesses, events, states)
 
 
-def _read(file: IO[bytes], label: str) -> Contents:
+def _read(file: IO[bytes], label: str, with_populations: bool) -> Contents:
     try:
-        return _contents(file)
+        return _contents(file, with_populations)
     except _DAMAGE as error:
         raise ValueError(f"Cannot open {label}. It is damaged: {error}") from error
     except ValueError as error:
         raise ValueError(f"Cannot open {label}. {error}") from error
 
 
-def read_run(location: Location) -> Contents:
+def read_run(location: Location, *, with_populations: bool = True) -> Contents:
+    """Without its populations a run can only predict, and no kernel has to be compiled."""
     check_location(location, "read")
     if isinstance(location, str | os.PathLike):
         with Path(location).expanduser().open("rb") as file:
-            return _read(file, repr(str(location)))
+            return _read(file, repr(str(location)), with_populations)
     if isinstance(location, io.TextIOBase):
         raise TypeError("The file is open as text; open it with mode 'rb'.")
-    return _read(location if location.seekable() else io.BytesIO(location.read()), "the file")
+    source = location if location.seekable() else io.BytesIO(location.read())
+    return _read(source, "the file", with_populations)
