@@ -38,7 +38,8 @@ def node(x: float, y: float, text: str, tip: str, classes: str, *, edges: str = 
     return (
         f'<g class="gesr-gene {classes}"><title>{html.escape(tip)}</title>{edges}'
         f'<rect x="{x - width / 2:.1f}" y="{y - NODE_HEIGHT / 2:.1f}" width="{width:.1f}" '
-        f'height="{NODE_HEIGHT:g}"/><text x="{x:.1f}" y="{y + 3.5:.1f}">{html.escape(text)}</text></g>'
+        f'height="{NODE_HEIGHT:g}"/>'
+        f'<text x="{x:.1f}" y="{y + 3.5:.1f}">{html.escape(text)}</text></g>'
     )
 
 

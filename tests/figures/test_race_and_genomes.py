@@ -66,7 +66,8 @@ def test_curves_and_trails_end_at_each_methods_score_in_its_colour():
         assert [heads[lane.label]["marker"]["color"] for lane in lanes] == [e.colour for e in lanes]
     assert 10 ** heads["CGP"]["x"][0] == pytest.approx(lanes[1].event.evaluations, rel=1e-3)
     distances = [np.hypot(*space.trail(lane, 4)[-1]) for lane in lanes]
-    assert list(np.argsort(distances)) == list(np.argsort([e.event.train_error for e in lanes]))
+    errors = np.array([lane.event.train_error for lane in lanes])
+    assert distances == pytest.approx(0.8 + 0.7 * np.log10(errors) / 4)
 
 
 @pytest.mark.parametrize("method", ["gesr", "tgp", "lgp", "cgp"])
