@@ -20,7 +20,16 @@ _OPERATORS = ("add", "sub", "mul", "div", "sin", "cos")
 _PROGRAMS = {"operators": _OPERATORS, "max_size": 15, "size_cost": 2.0, "generations": 20}
 # A few dozen noisy ratings support only a small formula, and a longer search fits their noise.
 _CAUTIOUS: dict[str, dict[str, Any]] = {
-    "gesr": {"operators": _OPERATORS, "max_size": 11, "generations": 20, "population_size": 100},
+    "gesr": {
+        "operators": _OPERATORS,
+        "max_size": 9,
+        "generations": 10,
+        "population_size": 100,
+        # On two dozen ratings the shortest description is often a constant, which ranks nothing.
+        "answer": "error",
+        "relative_rows": False,
+        "simple_numbers": False,
+    },
     "tgp": _PROGRAMS | {"population_size": 300},
     "lgp": _PROGRAMS | {"population_size": 300},
     "cgp": _PROGRAMS,
