@@ -83,8 +83,8 @@ class _RunRegressor(RegressorMixin, BaseEstimator):
         weights = checked_weights(sample_weight, len(y))
         rows = merged_rows(X, np.asarray(y, np.float64), weights)
         if not resumes:
-            for stale in ("formula_", "pareto_front_", "_run"):
-                vars(self).pop(stale, None)
+            for stale in {"formula_", "pareto_front_", "_run"} & vars(self).keys():
+                delattr(self, stale)
         run = self._resumed_run(*rows) if resumes else self._new_run(*rows)
         finished = play(run, show_progress=bool(self.verbose))
         self._run, self.formula_ = run, run.best

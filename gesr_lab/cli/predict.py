@@ -4,7 +4,7 @@ import argparse
 import csv
 import io
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gesr_lab.cli import reading
 
@@ -53,7 +53,7 @@ def predict(arguments: argparse.Namespace) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # csv quotes a lone carriage return only if the line terminator has one.
-    quoting = csv.QUOTE_ALL if "\r" in "".join(header) else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_ALL if "\r" in "".join(header) else csv.QUOTE_MINIMAL
     csv.writer(sys.stdout, lineterminator="\n", quoting=quoting).writerow(header)
     inputs.insert(len(needed), 0, np.where(gaps | undefined, np.nan, values))
     inputs.to_csv(sys.stdout, header=False, index=False, lineterminator="\n")

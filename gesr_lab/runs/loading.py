@@ -221,6 +221,7 @@ def _states(
         columns = {name: table[name].copy() for name in STATE_COLUMNS}
         _require(
             1 <= members <= len(table)
+            and not any(np.isnan(columns[name]).any() for name in ("errors", "costs"))
             and within(columns["sizes"], 1, _LARGEST_SIZE)
             and within(columns["origins"], 0, len(codes) - 1)
             and within(columns["parents"], -1, 2**31),
