@@ -12,13 +12,30 @@ from gesr_lab.figures.genome_tree import tree_markup
 from gesr_lab.runs.run import Run
 from gesr_lab.search.genomes import CoefficientGenome, Genome, GridGenome, LinearGenome, TreeGenome
 
+_TREE_HELP = (
+    "The tree as the search holds it. A square is a folded branch: enlarge the panel to open it."
+)
+_HELP = {
+    "lgp": "The registers' first values, then the instructions in order. Grey lines are introns: "
+    "they cannot affect the output. An indented line runs only if the test above it holds.",
+    "cgp": "The grid's columns run left to right, and wrap like text. Only the wired nodes are "
+    "active; the faint ones drift unseen. Point at a node to trace its inputs.",
+    "lr": "The weight of each input, in the table's own units.",
+}
+
 
 class Specimen(NamedTuple):
-    """A genome, and the generation and operator that it comes from."""
+    """A genome, and the method, generation and operator that it comes from."""
 
     genome: Genome
+    method: str
     generation: int
     origin: str
+
+
+def genome_help(method: str) -> str:
+    changes = " Orange differs from the parent. The formula may add a fitted scale and offset."
+    return _HELP.get(method, _TREE_HELP) + changes * (method != "lr")
 
 
 def specimen_of(run: Run, generation: int, index: int | None = None) -> Specimen:
@@ -27,7 +44,7 @@ def specimen_of(run: Run, generation: int, index: int | None = None) -> Specimen
     index = population.best_index if index is None else index
     origin = population.origins[index]
     before = run.population(generation - 1) if generation and origin != "copy" else None
-    return Specimen(population.genome(index, before), generation, origin)
+    return Specimen(population.genome(index, before), run.method, generation, origin)
 
 
 def best_specimen(run: Run, generation: int) -> Specimen:
@@ -46,7 +63,9 @@ def best_specimen(run: Run, generation: int) -> Specimen:
         if index < len(then):
             return specimen_of(run, born, index)
         # CGP also keeps the best grid of the rounds within a generation.
-        return Specimen(method.genome(state, index), born, method.origins[state.origins[index]])
+        return Specimen(
+            method.genome(state, index), run.method, born, method.origins[state.origins[index]]
+        )
     return specimen_of(run, generation)
 
 
@@ -64,22 +83,25 @@ def change_count(genome: Genome) -> int:
 
 def genome_figure(specimen: Specimen, *, size: tuple[float, float] = (430, 230)) -> style.Figure:
     """A figure without traces, whose `meta` holds HTML for an area of `size` pixels."""
-    genome = specimen.genome
+    genome, drifted = specimen.genome, 0
     match genome:
         case TreeGenome():
             markup, facts = tree_markup(genome, size), counted(len(genome.nodes), "node")
         case GridGenome():
             markup, active = grid_markup(genome, size), sum(node.active for node in genome.nodes)
             facts = f"{active} of {genome.columns} × {genome.rows} nodes active"
+            drifted = sum(node.changed and not node.active for node in genome.nodes)
         case LinearGenome():
             markup, introns = _listing(genome), sum(line.intron for line in genome.instructions)
             facts = f"{counted(len(genome.instructions), 'line')}, {counted(introns, 'intron')}"
         case CoefficientGenome():
             markup, facts = _coefficients(genome), counted(len(genome.coefficients), "coefficient")
-    changes = change_count(genome)
-    facts += f", {changes} changed" * bool(changes)
+    changes = change_count(genome) - drifted
+    facts += f", {changes} changed" * bool(changes) + f"; {drifted:,} drifted" * bool(drifted)
     note = f"{facts}.\nGeneration {specimen.generation}: {specimen.origin}."
-    return style.figure([], meta={"markup": markup, "note": note})
+    return style.figure(
+        [], meta={"markup": markup, "note": note, "colour": style.method_colour(specimen.method)}
+    )
 
 
 def _listing(genome: LinearGenome) -> str:

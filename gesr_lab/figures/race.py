@@ -9,7 +9,7 @@ import numpy as np
 from gesr_lab.expr.formula import Formula
 from gesr_lab.figures import style
 from gesr_lab.figures.progress import thinned
-from gesr_lab.figures.semantic_space import _main_plane, _rings, _spiral, radius
+from gesr_lab.figures.semantic_space import main_plane, radius, ring_traces, spiral
 from gesr_lab.figures.standings import Lane, Unit, started
 from gesr_lab.figures.style import Figure, numbers, trace
 from gesr_lab.runs.events import Event
@@ -64,11 +64,16 @@ def _nines_axis(lanes: Sequence[Lane]) -> dict[str, Any]:
     return axis
 
 
-def curves_figure(lanes: Sequence[Lane], unit: Unit, *, budget: float = 0.0) -> Figure:
+def suits_log_scale(lanes: Sequence[Lane]) -> bool:
+    return any(lane.event.train_r2 > _LOG_FROM for lane in started(lanes))
+
+
+def curves_figure(
+    lanes: Sequence[Lane], unit: Unit, *, budget: float = 0.0, linear: bool = False
+) -> Figure:
     """Each method's best R² so far against the logarithm of its evaluations or seconds."""
     lanes = started(lanes)
-    least_error = min((lane.event.train_error for lane in lanes), default=1.0)
-    is_log = least_error < 1 - _LOG_FROM
+    is_log = suits_log_scale(lanes) and not linear
     if is_log:
         y_axis = _nines_axis(lanes)
     else:
@@ -124,7 +129,7 @@ class SharedSpace:
         self._angles: dict[Event, float] = {}
         firsts = [each.formula for lane in started(lanes) for each in lane.run.events[0].front]
         directions = np.array(list(map(self._direction, firsts))).reshape(-1, len(self._y))
-        plane, _ = _main_plane(directions)
+        plane, _ = main_plane(directions)
         self._compass = plane / np.maximum(np.linalg.norm(directions @ plane, axis=0), 1e-6)
 
     def trail(self, lane: Lane, innermost_ring: int) -> np.ndarray:
@@ -140,11 +145,11 @@ class SharedSpace:
         lanes = started(lanes)
         most = _most_nines(lanes)
         rings = (0, 1) if most < 0.9 else tuple(style.nines_ticks(most))
-        circles, labels = _rings(rings)
+        circles, labels = ring_traces(rings)
         lines, heads = [], []
         for rank, lane in enumerate(lanes):
             stops = self.trail(lane, rings[-1])
-            (x, y), line = _spiral(stops).T, {"color": lane.colour, "width": 1.8}
+            (x, y), line = spiral(stops).T, {"color": lane.colour, "width": 1.8}
             lines.append(trace(numbers(x, 3), numbers(y, 3), "lines", line=line, opacity=0.75))
             x, y = stops[:-1].T
             marker = {"color": lane.colour, "size": 4.5}

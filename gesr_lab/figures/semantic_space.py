@@ -47,7 +47,7 @@ class SemanticSpace:
         lengths = np.linalg.norm(residuals, axis=1)
         usable = lengths > 0
         directions = residuals[usable] / lengths[usable, None]
-        self._last_plane, _ = _main_plane(directions)
+        self._last_plane, _ = main_plane(directions)
         # Both axes get the same spread, or most formulas would line up along the first.
         spreads = np.linalg.norm(directions @ self._last_plane, axis=0)
         self._compass = self._last_plane / np.maximum(spreads, 1e-6)
@@ -80,7 +80,7 @@ class SemanticSpace:
         lengths = np.linalg.norm(residuals, axis=1)
         valid = lengths[np.isfinite(lengths)]
         close = residuals[lengths <= (np.quantile(valid, 0.8) if len(valid) else 0)]
-        plane, explained = _main_plane(close - close.mean(axis=0) if len(close) else close)
+        plane, explained = main_plane(close - close.mean(axis=0) if len(close) else close)
         left, _, right = np.linalg.svd(plane.T @ self._last_plane)
         self._last_plane = plane = plane @ left @ right
         return Cloud(
@@ -125,7 +125,7 @@ def radius(errors: np.ndarray, innermost_ring: int) -> np.ndarray:
     return np.where(np.isfinite(errors), np.where(nines < style.MOST_NINES, radii, 0), np.nan)
 
 
-def _main_plane(rows: np.ndarray) -> tuple[np.ndarray, float]:
+def main_plane(rows: np.ndarray) -> tuple[np.ndarray, float]:
     """The two directions in which the rows vary most, and their share of the variance."""
     variances, directions = np.linalg.eigh(rows.T @ rows)
     plane = np.zeros((rows.shape[1], 2))
@@ -147,7 +147,7 @@ def cloud_figure(cloud: Cloud, *, selected: int | None = None) -> Figure:
     """Each point's `customdata` is its index in the population."""
     placed = np.isfinite(cloud.points).all(axis=1)
     if cloud.explained is None:
-        reach, backdrop = 1.04, _rings(cloud.rings)
+        reach, backdrop = 1.04, ring_traces(cloud.rings)
         note = "Each dot is a formula; the nearer the star, the better it fits."
         axes = {
             "xaxis": style.hidden_axis([-reach, reach]),
@@ -166,7 +166,7 @@ def cloud_figure(cloud: Cloud, *, selected: int | None = None) -> Figure:
         note += f" {np.count_nonzero(~placed)} are invalid."
 
     scaled = (cloud.points / reach).clip(-50, 50).round(3) * reach
-    path = _spiral(cloud.trail) if cloud.rings else cloud.trail
+    path = spiral(cloud.trail) if cloud.rings else cloud.trail
     trail = (path / reach).clip(-50, 50).round(3) * reach
     origins = np.array(cloud.origins)
     traces = backdrop[:1] + [
@@ -197,7 +197,7 @@ def _greys_first(origin: str) -> tuple[bool, str]:
     return style.operator_colour(origin) == style.GREY, origin
 
 
-def _spiral(stops: np.ndarray) -> np.ndarray:
+def spiral(stops: np.ndarray) -> np.ndarray:
     """Joins points by going round the centre, as a straight line would seem to pass the target."""
     stops = stops[np.isfinite(stops).all(axis=1)]
     if len(stops) < 2:
@@ -224,7 +224,7 @@ def _dots(points: np.ndarray, members: np.ndarray, origin: str) -> dict[str, Any
     )
 
 
-def _rings(counts: tuple[int, ...]) -> list[dict[str, Any]]:
+def ring_traces(counts: tuple[int, ...]) -> list[dict[str, Any]]:
     """The rings, to go under the dots, and their labels, to go over them."""
     radii = np.interp(counts, [0, counts[-1]], [_OUTER_RING, _INNER_RING])
     turn = np.append(np.linspace(0, 2 * np.pi, 65), np.nan)

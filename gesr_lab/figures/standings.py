@@ -16,7 +16,6 @@ from gesr_lab.runs.split import Part
 
 Unit = Literal["evaluations", "seconds"]
 
-_COLOURS = {"gesr": style.BLUE, "tgp": style.GREEN, "lgp": style.VERMILION, "cgp": style.PINK}
 # Two formulas are one function if they never differ by this share of the target's spread.
 _SAME = 1e-6
 _PROBED_ROWS = 1000
@@ -40,11 +39,7 @@ class Lane(NamedTuple):
 
     @property
     def colour(self) -> str:
-        return method_colour(self.run.method)
-
-
-def method_colour(method: str) -> str:
-    return _COLOURS.get(method, style.GREY)
+        return style.method_colour(self.run.method)
 
 
 def started(lanes: Sequence[Lane]) -> list[Lane]:

@@ -23,6 +23,7 @@ GREY = "#8a919e"
 BLUE, ORANGE, GREEN, PINK = "#1583c9", "#e69f00", "#009e73", "#cc79a7"
 SKY, VERMILION, OLIVE = "#56b4e9", "#d55e00", "#a39b1c"
 TRAINING, HELD_OUT = BLUE, ORANGE
+_METHOD_COLOURS = {"gesr": BLUE, "tgp": GREEN, "lgp": VERMILION, "cgp": PINK}
 
 # By words in an operator's name, so that like operators of different methods look alike.
 _OPERATOR_WORDS = {
@@ -35,6 +36,10 @@ _OPERATOR_WORDS = {
 
 # 1 − R² below 10 to the minus this power is drawn as an exact fit.
 MOST_NINES = 16
+
+
+def method_colour(method: str) -> str:
+    return _METHOD_COLOURS.get(method, GREY)
 
 
 def operator_colour(name: str) -> str:

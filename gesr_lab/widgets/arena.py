@@ -1,13 +1,11 @@
 """The arena: several methods race on one split, under one set of controls."""
 
-import secrets
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import ipywidgets
 import pandas as pd
 
-from gesr_lab.datasets.catalogue import find_problem
 from gesr_lab.datasets.dataset import Dataset
 from gesr_lab.figures.standings import Lane, standings_table
 from gesr_lab.methods.registry import METHODS, method_named, settings_for
@@ -20,7 +18,6 @@ from gesr_lab.widgets.player import Playback
 from gesr_lab.widgets.race import Budget, Race
 from gesr_lab.widgets.transport import status_text
 
-_FIRST_PROBLEM = "nguyen-5"
 _BUDGETS = [
     *(Budget(amount, "evaluations") for amount in (10_000, 50_000, 200_000, 1_000_000)),
     *(Budget(amount, "seconds") for amount in (1, 5, 20, 60)),
@@ -33,6 +30,8 @@ class Arena(LiveView[Race]):
     Each method may spend `evaluations` (50,000 by default) or else `max_time` seconds. `settings`
     holds each method's own, as in `{"tgp": {"population_size": 2000}}`.
     """
+
+    _step_name = "round"
 
     def __init__(
         self,
@@ -47,14 +46,8 @@ class Arena(LiveView[Race]):
         n_jobs: int = 1,
         test_size: float = 0.25,
     ) -> None:
-        if not isinstance(data, Dataset | str | None):
-            raise TypeError(
-                f"Arena takes a Dataset or a problem's name, not {type(data).__name__}."
-            )
+        self._recipe = Recipe.first("Arena", data, random_state, preset)
         self._own_data = data if isinstance(data, Dataset) else None
-        problem = "" if isinstance(data, Dataset) else find_problem(data or _FIRST_PROBLEM).name
-        seed = secrets.randbelow(10**6) if random_state is None else random_state
-        self._recipe = Recipe(problem, seed, preset or "default")
         self._settings = _settings_by_method(methods, settings, preset)
         self._run_options: dict[str, Any] = {"n_jobs": n_jobs, "test_size": test_size}
         budget = Budget.of(evaluations, max_time)
@@ -64,7 +57,6 @@ class Arena(LiveView[Race]):
         submit = self._publisher.submit
         offered = [method_named(method).presets for method in self._settings]
         presets = [name for name in offered[0] if all(name in each for each in offered)]
-        self._pickers = Pickers(self._recipe, self._own_data, presets, submit, self._restart)
         budgets = sorted({budget, *_BUDGETS}, key=lambda each: (each.unit, each.amount))
         self._budget = ipywidgets.Dropdown(
             options=[(str(each), each) for each in budgets],
@@ -73,7 +65,9 @@ class Arena(LiveView[Race]):
             tooltip="What each method may spend. Changing it restarts the race.",
         )
         on_value(self._budget, submit, lambda _: self._reset())
-        self._pickers.widget.children[0].children += (self._budget,)
+        self._pickers = Pickers(
+            self._recipe, self._own_data, presets, submit, self._restart, [self._budget]
+        )
         self._board = ArenaBoard(list(self._settings), self._publisher)
         self._show_choices()
         self._open(self._pickers.widget, [self._board.widget])
@@ -98,7 +92,11 @@ class Arena(LiveView[Race]):
 
     def _make_race(self, recipe: Recipe, budget: Budget) -> Race:
         data = recipe.load(self._own_data)
-        shared = {"preset": recipe.preset, "generations": None, "random_state": recipe.seed}
+        shared: dict[str, Any] = {
+            "preset": recipe.preset,
+            "generations": None,
+            "random_state": recipe.seed,
+        }
         runs = {
             method: Run(data, method, **(shared | self._run_options | own))
             for method, own in self._settings.items()
@@ -135,14 +133,13 @@ class Arena(LiveView[Race]):
 
     def _show_controls(self) -> None:
         race, playback = self._player.snapshot()
-        self._transport.show_buttons(playback)
-        self._show_status(_status_text(race, playback), is_error=playback.error is not None)
+        self._show_status(playback, _status_text(race, playback))
 
     def _show_frame(self) -> bool:
         race, playback = self._player.snapshot()
-        self._transport.show_place(playback, None)
-        position = min(playback.position, playback.last)
-        return self._board.show(race, position, playing=playback.playing)
+        spent = race.rounds[playback.position].spent if playback.position >= 0 else 0
+        self._transport.show_place(playback, "", race.budget.number(spent), f" of {race.budget}")
+        return self._board.show(race, playback.position, playing=playback.playing)
 
 
 def _settings_by_method(

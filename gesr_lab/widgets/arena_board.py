@@ -5,12 +5,12 @@ from functools import partial
 
 import ipywidgets
 
-from gesr_lab.figures.race import SharedSpace, curves_figure
+from gesr_lab.figures.race import SharedSpace, curves_figure, suits_log_scale
 from gesr_lab.figures.standings import Unit, twins
 from gesr_lab.widgets.arena_column import Column
 from gesr_lab.widgets.formula_card import Simplifier
 from gesr_lab.widgets.panel import Panel
-from gesr_lab.widgets.parts import set_class, static_file, styled
+from gesr_lab.widgets.parts import set_class, styled
 from gesr_lab.widgets.publisher import Publisher
 from gesr_lab.widgets.race import Race
 
@@ -33,20 +33,21 @@ class ArenaBoard:
     def __init__(self, methods: list[str], publisher: Publisher) -> None:
         panel = partial(Panel, submit=publisher.submit, on_drawn=publisher.acknowledge)
         self._space = panel("Semantic space", ["Target"], _SPACE_HELP)
-        self._curves = panel("R² by cost", list(_UNITS), _CURVE_HELP)
-        self._columns = [Column(method) for method in methods]
+        self._curves = panel("R² by cost", list(_UNITS), _CURVE_HELP, on_action=self._switch_scale)
+        self._is_linear = False
+        self._columns = [Column(method, publisher) for method in methods]
         self._verdict = styled(ipywidgets.HTML(), "verdict")
         self._simplifier = Simplifier(publisher.refresh)
         self._race: Race | None = None
         self._projection: SharedSpace | None = None
         pictures = styled(ipywidgets.Box([self._space, self._curves]), "board")
         lanes = styled(ipywidgets.Box([column.widget for column in self._columns]), "lanes")
-        sheet = styled(ipywidgets.HTML(f"<style>{static_file('arena.css')}</style>"), "sheet")
-        self.widget = styled(ipywidgets.VBox([sheet, pictures, self._verdict, lanes]), "arena")
+        self.widget = styled(ipywidgets.VBox([pictures, self._verdict, lanes]), "arena")
 
     @property
     def ready(self) -> bool:
-        return self._space.ready and self._curves.ready
+        panels = [self._space, self._curves, *(column.genome for column in self._columns)]
+        return all(panel.ready for panel in panels)
 
     def show(self, race: Race, position: int, *, playing: bool) -> bool:
         """Draws one round. Returns True if it has held something back."""
@@ -62,8 +63,10 @@ class ArenaBoard:
         self._space.show(lanes, partial(space.figure, lanes), generation=position)
         unit = _UNITS[self._curves.view]
         budget = race.budget.amount if unit == race.budget.unit else 0.0
-        curves = partial(curves_figure, lanes, unit, budget=budget)
-        self._curves.show(lanes, curves, generation=position)
+        curves = partial(curves_figure, lanes, unit, budget=budget, linear=self._is_linear)
+        other_scale = "Log R²" if self._is_linear else "Linear R²"
+        self._curves.action = other_scale if suits_log_scale(lanes) else ""
+        self._curves.show((lanes, self._is_linear), curves, generation=position)
 
         groups = twins(lanes)
         self._verdict.value = _verdict_html(groups) if len(lanes) > 1 else ""
@@ -79,6 +82,9 @@ class ArenaBoard:
 
     def close(self) -> None:
         self._simplifier.close()
+
+    def _switch_scale(self) -> None:
+        self._is_linear = not self._is_linear
 
 
 def _verdict_html(groups: list[list[str]]) -> str:

@@ -10,11 +10,14 @@ import ipywidgets
 from gesr_lab.datasets.wording import counted
 from gesr_lab.expr.display import raw_latex
 from gesr_lab.expr.formula import Formula
-from gesr_lab.figures.standings import Lane, correlations, method_colour
-from gesr_lab.figures.style import r2_text
+from gesr_lab.figures.genome import best_specimen, genome_figure, genome_help, specimen_of
+from gesr_lab.figures.standings import Lane, correlations
+from gesr_lab.figures.style import method_colour, r2_text
 from gesr_lab.methods.registry import method_named
 from gesr_lab.widgets.formula_card import Simplifier
+from gesr_lab.widgets.panel import Panel
 from gesr_lab.widgets.parts import set_class, styled
+from gesr_lab.widgets.publisher import Publisher
 from gesr_lab.widgets.race import Budget
 
 _FULL_NAMES = {
@@ -26,18 +29,26 @@ _FULL_NAMES = {
 }
 # Typesetting is slow, so while the race plays a formula stays up for this many seconds.
 _SHORTEST_STAY = 0.7
-_LONG_LATEX = 110
+_LONG_LATEX = 150
 
 
 class Column:
-    def __init__(self, method: str) -> None:
+    def __init__(self, method: str, publisher: Publisher) -> None:
         self._label = method_named(method).label
         self._title = f"<b>{self._label}</b> {_FULL_NAMES.get(method, '')}"
         self._colour = method_colour(method)
         self._head = styled(ipywidgets.HTML(), "lane-head")
         self._maths = styled(ipywidgets.HTMLMath(), "maths")
         self._scores = styled(ipywidgets.HTML(), "lane-scores")
-        self.widget = styled(ipywidgets.VBox([self._head, self._maths, self._scores]), "lane")
+        views, help = ["Best"], genome_help(method)
+        if method != "lr":
+            views.append("Now")
+            help += "\nBest is the formula above, as it last changed. Now leads this generation."
+        self.genome = Panel(
+            "Genome", views, help, submit=publisher.submit, on_drawn=publisher.acknowledge
+        )
+        parts = [self._head, self._maths, self._scores, self.genome]
+        self.widget = styled(ipywidgets.VBox(parts), "lane")
         self.widget.add_class(f"is-{method}")
         self._lane: Lane | None = None
         self._formula: Formula | None = None
@@ -53,6 +64,7 @@ class Column:
     def show(self, lane: Lane, budget: Budget, twins: Sequence[str], *, playing: bool) -> bool:
         """Returns True if the column has held back, and wants to be called again."""
         set_class(self.widget, "is-failed", lane.failed)
+        set_class(self.widget, "is-empty", lane.generation < 0)
         if lane.generation < 0:
             self.clear(lane.ending or "")
             return False
@@ -73,6 +85,14 @@ class Column:
             self._typeset(raw_latex(event.best))
             self._scores.value = _scores_html(lane)
         self._lane = lane
+        choose, size = (
+            best_specimen if self.genome.view == "Best" else specimen_of,
+            self.genome.size,
+        )
+        self.genome.show(
+            (lane.run, lane.generation, size),
+            lambda: genome_figure(choose(lane.run, lane.generation), size=size),
+        )
         return False
 
     def simplify(self, simplifier: Simplifier) -> bool:
@@ -86,11 +106,8 @@ class Column:
         return True
 
     def _typeset(self, latex: str) -> None:
-        is_long = len(latex) > _LONG_LATEX
-        # Inline maths can wrap, but shrinks fractions unless told not to.
-        latex = latex if is_long else latex.replace(r"\frac{", r"\dfrac{")
-        self._maths.value = rf"\({html.escape(latex, quote=False)}\)"
-        set_class(self._maths, "is-long", is_long)
+        self._maths.value = rf"\({html.escape(wrappable(latex), quote=False)}\)"
+        set_class(self._maths, "is-long", len(latex) > _LONG_LATEX)
 
     def _show_head(self, share: float, spent: str, status: str, twins: str = "") -> None:
         status = html.escape(status)
@@ -100,6 +117,13 @@ class Column:
             f'<div class="gesr-spent" title="The share of the budget spent"></div><p>{spent}</p>'
             f'<p class="gesr-lane-status" title="{status}">{status}</p></div>'
         )
+
+
+def wrappable(latex: str) -> str:
+    """MathJax breaks a line at a thin space, which splits a product, but not in sized brackets."""
+    if len(latex) <= _LONG_LATEX:
+        latex = latex.replace(r"\frac{", r"\dfrac{")
+    return latex.replace(r"\left(", "(").replace(r"\right)", ")").replace(r"\,", r"{\,}")
 
 
 def _activity(lane: Lane) -> str:

@@ -8,8 +8,10 @@ import ipywidgets
 
 from gesr_lab.figures.fit import data_figure, fit_figure, residuals_figure
 from gesr_lab.figures.front import front_figure
+from gesr_lab.figures.genome import genome_figure, genome_help, specimen_of
 from gesr_lab.figures.progress import Scale, progress_figure
 from gesr_lab.figures.semantic_space import SemanticSpace, cloud_figure, individual_text
+from gesr_lab.figures.style import Figure
 from gesr_lab.figures.tree import subtree_text, tree_figure
 from gesr_lab.methods.registry import method_named
 from gesr_lab.runs.run import Run
@@ -36,25 +38,24 @@ _TREE_HELP = (
     "are drawn and one is chosen. A square is a folded branch, with its number of nodes and "
     "the colour of its likeliest one."
 )
-_PLAIN_TREE_HELP = "The formula as a tree. A square is a folded branch, with its number of nodes."
 _FIT_HELP = (
     "Fit: the formula against the data. Residuals: what it gets wrong on each row. Front: the "
     "most accurate formula found at each size; the one after the last big step is often the law."
 )
+_GUIDED_TREE = "Subtree probabilities", ["Folded", "Every node", "Genome"], _TREE_HELP
+_GENOME = "Genome", ["Genome", "Formula tree", "Every node"]
 _SCALES: dict[str, Scale] = {"Log": "log", "Linear": "linear", "Size": "size"}
 
 
 class Board:
     def __init__(
         self,
-        method: str,
         submit: Submit,
         *,
         on_drawn: Callable[[], None],
         seek: Callable[[int], None],
     ) -> None:
         self._seek = seek
-        chooses_nodes = method_named(method).node_choice is not Method.node_choice
         panel = partial(Panel, submit=submit, on_drawn=on_drawn)
         self._space = panel(
             "Semantic space",
@@ -70,9 +71,7 @@ class Board:
             on_click=self._if_current(lambda generation, _: seek(generation)),
         )
         self._tree = panel(
-            "Subtree probabilities" if chooses_nodes else "Formula tree",
-            ["Folded", "Every node"],
-            _TREE_HELP if chooses_nodes else _PLAIN_TREE_HELP,
+            *_GUIDED_TREE,
             on_click=self._if_current(self._open_branch),
             on_hover=self._if_current(self._describe_subtree),
             on_action=self._leave_branch,
@@ -95,6 +94,10 @@ class Board:
     def ready(self) -> bool:
         return all(panel.ready for panel in self._panels)
 
+    def describe(self, method: str) -> None:
+        chooses_nodes = method_named(method).node_choice is not Method.node_choice
+        self._tree.describe(*(_GUIDED_TREE if chooses_nodes else (*_GENOME, genome_help(method))))
+
     def unpick(self) -> None:
         self._individual: int | None = None
         self._on_front: int | None = None
@@ -105,6 +108,7 @@ class Board:
         if run is not self._run:
             self._run, self._projection = run, None
             self._runs_seen += 1
+            self.describe(run.method)
             self.unpick()
         set_class(self.widget, "is-waiting", generation < 0)
         if generation < 0:
@@ -160,18 +164,35 @@ class Board:
     def _show_tree(self, generation: int, place: dict[str, int]) -> None:
         root = self._branches[-1] if self._branches else None
         pick = {"individual": self._individual, "on_front": self._on_front}
-        self._tree.action = "↑ Up" if self._branches else ""
-        self._tree.show(
-            (self._run, generation, pick, root, self._tree.size),
-            lambda: tree_figure(
-                *self._tree_of({**place, **pick}),
-                size=self._tree.size,
-                root=root,
-                fold=self._tree.view == "Folded",
-            ),
-            **place,
-            **pick,
-        )
+        # A formula from the front may have no individual left to take a genome from.
+        as_genome = self._tree.view == "Genome" and self._on_front is None
+        self._tree.action = "↑ Up" if self._branches and not as_genome else ""
+
+        def draw() -> Figure:
+            size, fold = self._tree.size, self._tree.view != "Every node"
+            if as_genome:
+                specimen = specimen_of(self._run, generation, self._individual)
+                figure = genome_figure(specimen, size=size)
+            else:
+                figure = tree_figure(
+                    *self._tree_of({**place, **pick}), size=size, root=root, fold=fold
+                )
+            if (
+                self._individual is None
+                and self._on_front is None
+                and self._has_lost_best(generation)
+            ):
+                meta = figure["layout"]["meta"]
+                meta["note"] = f"This generation's best, not the run's. {meta['note']}"
+            return figure
+
+        self._tree.show((self._run, generation, pick, root, self._tree.size), draw, **place, **pick)
+
+    def _has_lost_best(self, generation: int) -> bool:
+        """True after a start from scratch, until the population has caught up."""
+        population = self._run.population(generation)
+        leader, event = population.formula(population.best_index), self._run.events[generation]
+        return leader != event.best and self._run.train.error(leader) != event.train_error
 
     def _tree_of(self, meta: dict[str, Any]) -> tuple[Any, Any]:
         """The formula of a tree figure, and its node choice if it has one."""

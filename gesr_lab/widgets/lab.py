@@ -1,38 +1,28 @@
 """The live lab: one run, its controls and its panels."""
 
-import html
-import secrets
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
-import ipywidgets
-
-from gesr_lab.datasets.catalogue import find_problem
 from gesr_lab.datasets.dataset import Dataset
 from gesr_lab.methods.registry import method_named
 from gesr_lab.runs.run import Run
-from gesr_lab.search.settings import Setting
+from gesr_lab.search.settings import Setting, Settings
 from gesr_lab.widgets.board import Board
-from gesr_lab.widgets.cell import follow_cell
 from gesr_lab.widgets.formula_card import FormulaCard
-from gesr_lab.widgets.parts import close_parts, set_class, styled
+from gesr_lab.widgets.live import LiveView
 from gesr_lab.widgets.pickers import Pickers, Recipe
-from gesr_lab.widgets.player import Player
-from gesr_lab.widgets.publisher import Publisher
 from gesr_lab.widgets.settings_form import SettingsForm
-from gesr_lab.widgets.transport import DEFAULT_SPEED, Transport, status_text
+from gesr_lab.widgets.transport import status_text
 
-_FIRST_PROBLEM = "nguyen-5"
+_SHARED_SETTINGS = {field.name for field in fields(Settings)}
 
 
-class Lab(ipywidgets.VBox):
+class Lab(LiveView[Run]):
     """Watch and steer a search. `data` is a Dataset or a name from `list_problems()`.
 
     Other keywords are those of `Run`. The lab closes when its cell is run again.
     """
-
-    # ipywidgets calls close() on collection, also after a constructor that raised.
-    _is_open = False
 
     def __init__(
         self,
@@ -45,82 +35,56 @@ class Lab(ipywidgets.VBox):
         test_size: float = 0.25,
         **settings: Any,
     ) -> None:
-        if not isinstance(data, Dataset | str | None):
-            raise TypeError(
-                f"Lab takes a Dataset or a problem's name, not a {type(data).__name__}. "
-                "Use Dataset(frame, 'target column') for a DataFrame, or read_table for a file."
-            )
+        presets = list(method_named(method).presets)
+        self._recipe = replace(Recipe.first("Lab", data, random_state, preset), method=method)
         self._own_data = data if isinstance(data, Dataset) else None
-        problem = "" if isinstance(data, Dataset) else find_problem(data or _FIRST_PROBLEM).name
-        seed = secrets.randbelow(10**6) if random_state is None else random_state
-        self._recipe = Recipe(problem, seed, preset or "default")
-        self._new_run = partial(Run, method=method, n_jobs=n_jobs, test_size=test_size)
-        self._given_settings = settings
+        self._new_run = partial(Run, n_jobs=n_jobs, test_size=test_size)
+        self._given_method, self._given_settings = method, settings
         # Changes that the run does not have yet, by name.
         self._pending: dict[str, tuple[Setting, Any]] = {}
-        run = self._make_run(self._recipe, {})
+        self._prepare(self._make_run(self._recipe, {}))
 
-        self._publisher = publisher = Publisher(
-            show_controls=self._show_controls,
-            show_frame=self._show_frame,
-            browser_ready=lambda: self._board.ready,
-            on_error=self._report,
-        )
-        submit = publisher.submit
-        self._player = Player(run, publisher.refresh, speed=DEFAULT_SPEED)
-        self._pickers = Pickers(
-            self._recipe, self._own_data, list(method_named(method).presets), submit, self._restart
-        )
-        self._transport = Transport(self._player, submit, reset=lambda: self._restart(self._recipe))
-        self._status = styled(ipywidgets.HTML(), "status")
-        self._notice = styled(ipywidgets.HTML(), "notice")
-        self._board = Board(method, submit, on_drawn=publisher.acknowledge, seek=self._player.seek)
+        publisher, submit = self._publisher, self._publisher.submit
+        self._pickers = Pickers(self._recipe, self._own_data, presets, submit, self._restart)
+        self._board = Board(submit, on_drawn=publisher.acknowledge, seek=self._player.seek)
+        self._board.describe(method)
         self._card = FormulaCard(submit, refresh=publisher.refresh, unpick=self._board.unpick)
         self._form = SettingsForm(submit, self._change_setting)
         self._show_choices()
-        parts = [self._pickers.widget, self._transport.widget, self._status, self._notice]
-        super().__init__([*parts, self._card.widget, self._board.widget, self._form.widget])
-        styled(self, "lab")
-
-        self._is_open = True
-        after_cell = partial(submit, self._catch_up)
-        self._leave_cell = follow_cell(close=self.close, after_any_cell=after_cell)
-        publisher.start()
-        self._player.start()
+        self._open(self._pickers.widget, [self._card.widget, self._board.widget, self._form.widget])
 
     @property
     def run(self) -> Run:
         """The run on show; Reset and the pickers replace it. Waits for its generation 0."""
         return self._player.started_run()
 
-    def close(self) -> None:
-        """Stops the search and removes the lab from the page. `run` can still be read."""
-        if self._is_open:
-            self._is_open = False
-            self._leave_cell()
-            self._publisher.close()
-            self._player.close()
-            self._card.close()
-            super().close()
-            close_parts(self)
-
     def __repr__(self) -> str:
         run = self._player.run
         return f"Lab({run.data.name!r}, method={run.method!r})"
 
     def _make_run(self, recipe: Recipe, changes: dict[str, Any]) -> Run:
+        given = self._given_settings
+        if recipe.method != self._given_method:
+            given = {
+                name: given[name] for name in given.keys() & {*_SHARED_SETTINGS, "sample_weight"}
+            }
         return self._new_run(
             recipe.load(self._own_data),
+            recipe.method,
             preset=recipe.preset,
             random_state=recipe.seed,
-            **{**self._given_settings, **changes},
+            **{**given, **changes},
         )
 
+    def _reset(self) -> None:
+        self._restart(self._recipe)
+
     def _restart(self, recipe: Recipe) -> None:
-        """The settings on screen carry over, unless the user has asked for another preset."""
+        """The settings on screen carry over, except to another method or preset."""
         kept = vars(self._player.run.settings) | self._pending_values()
+        is_alike = (recipe.method, recipe.preset) == (self._recipe.method, self._recipe.preset)
         try:
-            run = self._make_run(recipe, kept if recipe.preset == self._recipe.preset else {})
+            run = self._make_run(recipe, kept if is_alike else {})
         except (ValueError, TypeError) as error:
             self._tell(f"Could not start again: {error}")
         else:
@@ -149,8 +113,15 @@ class Lab(ipywidgets.VBox):
         return {name: value for name, (_, value) in self._pending.items()}
 
     def _catch_up(self) -> None:
-        self._player.catch_up()
+        super()._catch_up()
         self._show_choices()
+
+    def _stop_work(self) -> None:
+        super()._stop_work()
+        self._card.close()
+
+    def _browser_ready(self) -> bool:
+        return self._board.ready
 
     def _show_choices(self) -> None:
         run = self._player.run
@@ -159,26 +130,19 @@ class Lab(ipywidgets.VBox):
 
     def _show_controls(self) -> None:
         run, playback = self._player.snapshot()
-        self._transport.show_buttons(playback)
         status = status_text(playback, run.stop_reason)
+        if run.method == "lr" and status.startswith("Finished"):
+            status = "Finished. Least squares needs no search: generation 0 is the answer."
         if labels := [setting.label for setting, _ in self._pending.values() if setting.restart]:
             status += f" Press Reset to apply: {', '.join(labels)}."
-        self._status.value = html.escape(status)
-        set_class(self._status, "is-waiting", playback.compiled_kernels > 0)
-        set_class(self._status, "is-error", playback.error is not None)
+        self._show_status(playback, status)
 
     def _show_frame(self) -> bool:
         run, playback = self._player.snapshot()
-        self._transport.show_place(playback, run.settings.generations)
+        limit = run.settings.generations and max(run.settings.generations, playback.last)
+        of_limit = f" of {limit}" if limit else ""
+        self._transport.show_place(playback, "Generation ", str(playback.position), of_limit)
         subject = self._board.show(run, playback.position)
         return subject is not None and self._card.show(
             subject, run.train.X, run.data.target_name, playing=playback.playing
         )
-
-    def _report(self, error: Exception) -> None:
-        self._tell(
-            f"The lab could not show this ({type(error).__name__}: {error}). The run is kept."
-        )
-
-    def _tell(self, text: str) -> None:
-        self._notice.value = text and f'<p role="alert">{html.escape(text)}</p>'

@@ -8,7 +8,7 @@ import ipywidgets
 
 from gesr_lab.widgets.cell import follow_cell
 from gesr_lab.widgets.parts import close_parts, set_class, styled
-from gesr_lab.widgets.player import P, Player
+from gesr_lab.widgets.player import P, Playback, Player
 from gesr_lab.widgets.publisher import Publisher
 from gesr_lab.widgets.transport import DEFAULT_SPEED, Transport
 
@@ -18,6 +18,7 @@ class LiveView(ipywidgets.VBox, Generic[P]):
 
     # ipywidgets calls close() on collection, also after a constructor that raised.
     _is_open = False
+    _step_name = "generation"
 
     def close(self) -> None:
         """Stops the search and removes it from the page. Its results can still be read."""
@@ -37,7 +38,9 @@ class LiveView(ipywidgets.VBox, Generic[P]):
             on_error=self._report,
         )
         self._player = Player(playable, self._publisher.refresh, speed=DEFAULT_SPEED)
-        self._transport = Transport(self._player, self._publisher.submit, reset=self._reset)
+        self._transport = Transport(
+            self._player, self._publisher.submit, reset=self._reset, step_name=self._step_name
+        )
         self._status = styled(ipywidgets.HTML(), "status")
         self._notice = styled(ipywidgets.HTML(), "notice")
 
@@ -68,9 +71,11 @@ class LiveView(ipywidgets.VBox, Generic[P]):
     def _stop_work(self) -> None:
         self._player.close()
 
-    def _show_status(self, text: str, *, is_error: bool) -> None:
+    def _show_status(self, playback: Playback, text: str) -> None:
+        self._transport.show_buttons(playback)
         self._status.value = html.escape(text)
-        set_class(self._status, "is-error", is_error)
+        set_class(self._status, "is-waiting", playback.compiled_kernels > 0)
+        set_class(self._status, "is-error", playback.error is not None)
 
     def _report(self, error: Exception) -> None:
         self._tell(

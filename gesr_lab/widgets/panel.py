@@ -1,4 +1,4 @@
-"""A titled panel that draws a plotly figure. All panels on a page share one copy of plotly.js."""
+"""A titled panel that draws a plotly figure or a genome. All panels share one plotly.js."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ class Panel(anywidget.AnyWidget):
 
     # One module, because there is no build step and no address to import from.
     _esm = static_file("sketch.js") + static_file("panel.js")
-    _css = static_file("lab.css")
+    _css = "".join(map(static_file, ["lab.css", "genome.css", "arena.css"]))
 
     title = traitlets.Unicode().tag(sync=True)
     help = traitlets.Unicode().tag(sync=True)
@@ -56,6 +56,12 @@ class Panel(anywidget.AnyWidget):
     def ready(self) -> bool:
         """False while a browser that has drawn this panel before is still drawing it."""
         return self._drawn is None or self._drawn >= self._sent
+
+    def describe(self, title: str, views: Sequence[str], help: str) -> None:
+        """Gives the panel another job, starting from its first view."""
+        if (title, list(views)) != (self.title, self.views):
+            with self.hold_sync():
+                self.title, self.views, self.view, self.help = title, list(views), views[0], help
 
     def show(self, key: object, make: Callable[[], style.Figure], **meta: Any) -> None:
         """Sends a new figure, unless the view and the key are those of the last one."""

@@ -1,6 +1,7 @@
-"""What to run: the problem, its rows and noise, the seed and the preset."""
+"""What to run: the problem, its rows and noise, the seed, the method and the preset."""
 
 import html
+import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,9 +12,11 @@ import ipywidgets
 from gesr_lab.datasets.catalogue import find_problem, load_problem, problems
 from gesr_lab.datasets.dataset import Dataset
 from gesr_lab.figures.style import clipped
+from gesr_lab.methods.registry import METHODS
 from gesr_lab.widgets.parts import Submit, on_value, styled
 
 _OWN_DATA = ""
+_FIRST_PROBLEM = "nguyen-5"
 _ROWS = (20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)
 _NOISES = (0.0, 0.001, 0.01, 0.05, 0.1, 0.2, 0.5)
 _DUMMIES = (0, 1, 2, 3, 5, 10)
@@ -21,7 +24,7 @@ _DUMMIES = (0, 1, 2, 3, 5, 10)
 
 @dataclass(frozen=True)
 class Recipe:
-    """The pickers' values. `problem` is empty for the data that the user passed."""
+    """The pickers' values. `problem` is empty for the user's own data, and `method` in an arena."""
 
     problem: str
     seed: int
@@ -29,6 +32,19 @@ class Recipe:
     rows: int = 1000
     noise: float = 0.0
     dummies: int = 0
+    method: str = ""
+
+    @classmethod
+    def first(cls, owner: str, data: Any, random_state: int | None, preset: str | None) -> "Recipe":
+        """From the arguments of a lab or an arena."""
+        if not isinstance(data, Dataset | str | None):
+            raise TypeError(
+                f"{owner} takes a Dataset or a problem's name, not a {type(data).__name__}. "
+                "Use Dataset(frame, 'target column') for a DataFrame, or read_table for a file."
+            )
+        problem = "" if isinstance(data, Dataset) else find_problem(data or _FIRST_PROBLEM).name
+        seed = secrets.randbelow(10**6) if random_state is None else random_state
+        return cls(problem, seed, preset or "default")
 
     def load(self, own_data: Dataset | None) -> Dataset:
         if self.problem == _OWN_DATA and own_data is not None:
@@ -51,6 +67,7 @@ class Pickers:
         presets: Sequence[str],
         submit: Submit,
         on_change: Callable[[Recipe], None],
+        extra: Sequence[Any] = (),
     ) -> None:
         self._recipe, self._on_change = recipe, on_change
         names = [(name, name) for name in problems()]
@@ -72,10 +89,13 @@ class Pickers:
             ),
             "preset": menu("preset", presets, "A set of settings; 'paper' is as published"),
         }
+        if recipe.method:
+            methods = [(method.label, name) for name, method in METHODS.items()]
+            self._controls = {"method": menu("method", methods, "How to search"), **self._controls}
         for name, control in self._controls.items():
             on_value(control, submit, partial(self._change, name))
         self._about = styled(ipywidgets.HTML(), "about")
-        row = styled(ipywidgets.HBox(list(self._controls.values())), "pickers")
+        row = styled(ipywidgets.HBox([*self._controls.values(), *extra]), "pickers")
         self.widget = styled(ipywidgets.VBox([row, self._about]), "problem")
 
     def show(self, recipe: Recipe, data: Dataset) -> None:

@@ -90,9 +90,10 @@ class Player(Generic[P]):
     def play(self) -> None:
         """At the end of a finished run, this replays it from the start."""
         with self._lock:
-            if self.run.done and self._position == self.run.generation > 0 and not self._updates:
+            at_end = self.run.done and self._position == self.run.generation and not self._updates
+            if at_end:
                 self._position, self._last_advance = 0, time.monotonic()
-            self._playing, self._error = True, None
+            self._playing, self._error = not at_end or self.run.generation > 0, None
         self._changed()
 
     def pause(self) -> None:
@@ -168,7 +169,7 @@ class Player(Generic[P]):
             if error and run is self.run:
                 self._error, self._playing, self._steps_owed = error, False, 0
             elif jumps == self._jumps:
-                self._position += 1
+                self._position = min(self._position + 1, run.generation)
                 if run.done and self._position == run.generation:
                     self._playing = False
             self._computed = self.run.generation

@@ -79,6 +79,7 @@ class Race:
         if not self.rounds:
             for method in self.runs:
                 self._advance(method)
+            goal = 0.0
         elif self._able():
             least, amount = min(map(self._spent, self._able())), self.budget.amount
             stride = min(amount / _ROUNDS, _LONGEST_ROUND[self.budget.unit])
@@ -88,7 +89,7 @@ class Race:
                 self._advance(min(behind, key=self._spent))
         else:
             return
-        self._record()
+        self._record(goal)
 
     def update(self, **settings: Any) -> None:
         """Changes settings that all the methods have, from their next generation on."""
@@ -127,11 +128,10 @@ class Race:
             return f"Tried nothing new in {_MOST_IDLE_GENERATIONS} generations."
         return None
 
-    def _record(self) -> None:
+    def _record(self, spent: float) -> None:
         lanes = []
         for method, run in self.runs.items():
             spent_all = "Used its budget." if self._spent(method) >= self.budget.amount else None
             ending = self._own_end(method) or spent_all
             lanes.append(Lane(run, run.generation, ending, method in self._failures))
-        spent = min(map(self._spent, self._able()), default=max(map(self._spent, self.runs)))
         self.rounds.append(Round(spent, tuple(lanes)))

@@ -18,20 +18,22 @@ _SPEEDS = [(f"{speed:g}/s", speed) for speed in (0.5, 1.0, 2.0, 5.0, 10.0, 20.0)
 class Timeline(anywidget.AnyWidget):
     _esm = static_file("timeline.js")
 
-    place = traitlets.Dict({"position": -1, "last": -1, "limit": None}).tag(sync=True)
+    place = traitlets.Dict({"position": -1, "last": -1, "words": ["", "–", ""]}).tag(sync=True)
 
 
 class Transport:
-    def __init__(self, player: Player[Any], submit: Submit, *, reset: Callable[[], None]) -> None:
+    def __init__(
+        self, player: Player[Any], submit: Submit, *, reset: Callable[[], None], step_name: str
+    ) -> None:
         self._play = button("Play", "Run the search", submit, player.play)
-        self._pause = button("Pause", "Stop after this generation", submit, player.pause)
-        step = button("Step", "Advance by one generation", submit, player.step)
+        self._pause = button("Pause", f"Stop after this {step_name}", submit, player.pause)
+        step = button("Step", f"Advance by one {step_name}", submit, player.step)
         again = button("Reset", "Start again from generation 0", submit, reset)
         speed = ipywidgets.SelectionSlider(
             options=[*_SPEEDS, ("max", math.inf)],
             value=DEFAULT_SPEED,
             description="Speed",
-            tooltip="Generations a second",
+            tooltip=f"{step_name.capitalize()}s a second",
         )
         on_value(speed, submit, player.set_speed)
         self._timeline = Timeline()
@@ -45,10 +47,14 @@ class Transport:
         set_class(self._play, "is-next", not playback.playing)
         set_class(self._pause, "is-next", playback.playing)
 
-    def show_place(self, playback: Playback, limit: int | None) -> None:
-        limit = None if limit is None else max(limit, playback.last)
-        place = {"position": playback.position, "last": playback.last, "limit": limit}
-        self._timeline.place = place
+    def show_place(self, playback: Playback, before: str, number: str, after: str) -> None:
+        """The words beside the timeline are those `before` and `after` a large `number`."""
+        words = [before, "–" if playback.position < 0 else number, after]
+        self._timeline.place = {
+            "position": playback.position,
+            "last": playback.last,
+            "words": words,
+        }
 
 
 def status_text(playback: Playback, stop_reason: str | None) -> str:
@@ -71,7 +77,8 @@ def status_text(playback: Playback, stop_reason: str | None) -> str:
     if playback.position < playback.last:
         return f"Paused, looking back. The search itself is at generation {playback.last}."
     if stop_reason:
-        return f"Finished. {stop_reason} Play replays the run; Step takes it further."
+        replay = "Play replays the run; " * (playback.last > 0)
+        return f"Finished. {stop_reason} {replay}Step takes it further."
     if playback.position == 0:
         return "Ready. Press Play to watch the search, or Step for one generation."
     return "Paused. Drag the timeline to look back, or click a dot to inspect it."

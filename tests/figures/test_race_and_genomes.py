@@ -12,7 +12,6 @@ from gesr_lab.figures.genome import best_specimen, change_count, genome_figure, 
 from gesr_lab.figures.genome_grid import grid_plan
 from gesr_lab.figures.race import SharedSpace, curves_figure
 from gesr_lab.figures.standings import Lane, correlations, same_functions
-from gesr_lab.runs.split import Part
 
 NAMES = ["<i>a</i>", 'b "&" $']
 X = np.random.default_rng(0).uniform(1, 3, (60, 2))
@@ -40,7 +39,7 @@ def formula(*steps):
 
 def test_correlations_keep_their_sign_and_a_constant_has_none():
     rising = np.array([1.0, 2, 3, 10])
-    part = Part(rising[:, None], np.array([4.0, 3, 2, 1]), np.ones(4), np.arange(4))
+    part = gl.Run(gl.Dataset(rising, [4, 3, 2, 1], feature_names=["x"]), "lr").train
     assert correlations(formula(x), part) == pytest.approx((np.corrcoef(rising, part.y)[0, 1], -1))
     assert np.isnan(correlations(formula(Step(CONSTANT, (), 2.0)), part)).all()
 

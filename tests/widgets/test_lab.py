@@ -229,3 +229,27 @@ def test_a_lab_on_nikuradses_pipes_predicts_held_out_rows(open_lab, until, outsi
     screen["Play"].click()
     until(lambda: run.done or run.generation >= 40)
     assert run.events[:41][-1].test_r2 > 0.98
+
+
+def test_the_method_picker_keeps_only_the_settings_that_all_methods_have(until):
+    lab = gl.Lab("nguyen-5", "tgp", population_size=30, generations=7)
+    lab._pickers._controls["method"].value = "cgp"
+    until(lambda: lab.run.method == "cgp")
+    assert lab.run.settings.generations == 7
+    until(lambda: "nodes active" in lab._board._tree.figure)
+
+    lab._pickers._controls["method"].value = "lr"
+    until(lambda: "needs no search" in lab._status.value)
+    lab._player.play()
+    assert not lab._player.snapshot()[1].playing and lab.run.generation == 0
+    assert lab._notice.value == ""
+    lab.close()
+
+
+def test_after_a_fresh_start_the_lab_says_that_the_genome_is_not_the_runs_best(until):
+    lab = gl.Lab("nguyen-5", "tgp", population_size=30, patience=2, generations=40)
+    fresh = next(e for e in lab.run if "fresh start" in e.marks and not e.improved_by)
+    assert "not the run's" not in lab._board._tree.figure
+    lab._player.seek(fresh.generation)
+    until(lambda: "not the run's" in lab._board._tree.figure)
+    lab.close()

@@ -63,11 +63,10 @@ function readTheme(element) {
 
 function render({ model, el }) {
   el.classList.add("gesr-panel");
-  el.dataset.title = model.get("title");
   const header = add(el, "div", "gesr-panel-header");
-  add(header, "span", "gesr-panel-title", model.get("title"));
-  add(header, "button", "gesr-help", "?").ariaLabel = `About ${model.get("title")}`;
-  add(header, "div", "gesr-help-text", model.get("help"));
+  const title = add(header, "span", "gesr-panel-title");
+  const help = add(header, "button", "gesr-help", "?");
+  const helpText = add(header, "div", "gesr-help-text");
   const tabs = add(header, "span", "gesr-tabs");
   const enlarge = add(header, "button", "gesr-enlarge", "⤢");
   enlarge.title = enlarge.ariaLabel = "Enlarge or shrink this panel";
@@ -77,6 +76,7 @@ function render({ model, el }) {
   const plot = add(stage, "div", "gesr-plot");
   const introduction = add(stage, "p", "gesr-introduction", model.get("help"));
   const canvas = add(stage, "canvas", "gesr-sketch");
+  const markup = add(stage, "div", "gesr-markup");
   const action = add(body, "button", "gesr-action");
   const tip = add(el, "div", "gesr-tip");
   const note = add(el, "div", "gesr-note");
@@ -109,9 +109,26 @@ function render({ model, el }) {
     if (held || !visible || !size[0]) return answer(layout.meta.serial);
     dirty = false;
 
-    const first = meta === null;
-    const scrolled = JSON.stringify(meta?.scroll);
+    const before = meta;
     meta = layout.meta;
+    el.classList.toggle("is-markup", Boolean(meta.markup));
+    meta.markup ? drawMarkup(before) : drawPlot(data, layout, before);
+    introduction.remove();
+    if (caption.data !== meta.note) caption.data = note.title = meta.note;
+    el.dataset.generation = meta.generation ?? "";
+    answer(meta.serial);
+  }
+
+  // The kernel has escaped every name in it.
+  function drawMarkup(before) {
+    stage.classList.remove("is-scrolling");
+    markup.style.setProperty("--method", meta.colour);
+    if (meta.markup !== before?.markup) markup.innerHTML = meta.markup;
+  }
+
+  function drawPlot(data, layout, before) {
+    const first = axesKey === undefined;
+    const scrolled = JSON.stringify(before?.scroll);
     body.dataset.legend = meta.legend ?? "top";
     stage.classList.toggle("is-scrolling", Boolean(meta.scroll));
     const entries = data.filter((trace) => trace.showlegend).map(legendEntry);
@@ -138,10 +155,6 @@ function render({ model, el }) {
       stage.scrollTo(x - stage.clientWidth / 2, y - stage.clientHeight / 2);
     }
     if (first) listen();
-    introduction.remove();
-    if (caption.data !== meta.note) caption.data = note.title = meta.note;
-    el.dataset.generation = meta.generation ?? "";
-    answer(meta.serial);
   }
 
   function settle() {
@@ -187,6 +200,12 @@ function render({ model, el }) {
       model.send({ type: "click", point: point.customdata, meta });
       release();
     });
+  }
+
+  function showTitle() {
+    title.textContent = el.dataset.title = model.get("title");
+    help.ariaLabel = `About ${model.get("title")}`;
+    helpText.textContent = model.get("help");
   }
 
   function showTabs() {
@@ -249,9 +268,12 @@ function render({ model, el }) {
   sightings.observe(el);
 
   model.on("change:figure", redraw);
+  model.on("change:title", showTitle);
+  model.on("change:views", showTabs);
   model.on("change:view", showTabs);
   model.on("change:action", showAction);
   model.on("msg:custom", receive);
+  showTitle();
   showTabs();
   showAction();
   if (!library.Plotly) {

@@ -12,7 +12,8 @@ function render({ model, el }) {
   const number = document.createElement("b");
   // Changing a text node is far cheaper for JupyterLab's style sheets than replacing it.
   const [count, budget] = [number.appendChild(new Text()), new Text()];
-  label.append("Generation ", number, budget);
+  const prefix = new Text();
+  label.append(prefix, number, budget);
 
   let pressed = false;
   let quietTimer = null;
@@ -23,9 +24,8 @@ function render({ model, el }) {
   }
 
   function show() {
-    const { position, last, limit } = model.get("place");
-    count.data = position < 0 ? "–" : position;
-    budget.data = limit ? ` of ${limit}` : "";
+    const { position, last, words } = model.get("place");
+    [prefix.data, count.data, budget.data] = words;
     if (pressed || quietTimer) return;
     slider.max = Math.max(last, 0);
     slider.value = position;
