@@ -151,7 +151,7 @@ def test_nothing_to_fit(name, x, y, answer):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", ["paper", "tgp", "lgp", "cgp", "lr"])
+@pytest.mark.parametrize("name", ["gesr", "paper", "tgp", "lgp", "cgp", "lr"])
 def test_a_constant_column_gives_the_mean(name):
     best = finished(name, gl.Dataset(np.full(20, 2.0), np.arange(20.0)), test_size=0).best
     assert best.size == 1 and best.predict(np.array([2.0, 5.0])) == pytest.approx([9.5, 9.5])

@@ -17,6 +17,8 @@ def count_free_numbers(tree: Tree) -> int:
 @kernel()
 def complexity(tree: Tree) -> int:
     """Count nodes, 2 more for a number that is not simple, 1 for a function, 2 for nesting one."""
+    if len(tree) == 1:
+        return 1
     total, last_function = len(tree) + 2 * count_free_numbers(tree), -1
     for i in range(len(tree)):
         if tree[i].op in (SIN, COS, EXP, LOG, TANH):

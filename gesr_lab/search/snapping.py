@@ -24,6 +24,10 @@ from gesr_lab.search.rows import Rows
 # number; or any constant to the fewest digits that its precision supports.
 PRUNE, SIMPLIFY, ROUND = range(3)
 
+# A constant is simplified only if its standard error is below this share of it: the first for
+# integers and halves, the second for the rest. Any vague number is near some multiple of π.
+_DOUBTS = 0.03, 0.002
+
 
 @kernel(allocates=True)
 def hold_scales(tree: Tree, columns: Matrix) -> None:
@@ -106,8 +110,11 @@ def snap(
             if tree[node].fixed or not variance > 0.0:
                 continue
             slack = math.sqrt(0.1 * pressure * error * variance) / lengths[k]
+            doubt = math.sqrt(error * variance / len(rows.target)) / lengths[k]
             for kind in range(SIMPLE_KINDS + 1):
                 value, saving = _offer(tree, node, mode, kind, slack)
+                if mode == SIMPLIFY and not doubt < _DOUBTS[int(kind >= 2)] * abs(value):
+                    continue
                 move = (value - tree[node].value) * lengths[k]
                 rise = move * move / variance
                 if (

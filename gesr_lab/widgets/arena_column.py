@@ -2,7 +2,6 @@
 
 import html
 import math
-import re
 import time
 from collections.abc import Sequence
 
@@ -121,11 +120,10 @@ class Column:
 
 
 def wrappable(latex: str) -> str:
-    """MathJax breaks lines within a product, but not within sized brackets. This swaps the two."""
+    """MathJax breaks a line at a thin space, which splits a product, but not in sized brackets."""
     if len(latex) <= _LONG_LATEX:
-        latex = re.sub(r"(?<!\^\{)(?<!\^\{-)\\frac\{", r"\\dfrac{", latex)
-    latex = latex.replace(r"\left(", "(").replace(r"\right)", ")")
-    return latex.replace(r"\,", r"{\,}").replace(r" \cdot ", r"{\,\cdot\,}")
+        latex = latex.replace(r"\frac{", r"\dfrac{")
+    return latex.replace(r"\left(", "(").replace(r"\right)", ")").replace(r"\,", r"{\,}")
 
 
 def _activity(lane: Lane) -> str:

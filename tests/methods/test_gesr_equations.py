@@ -123,19 +123,18 @@ def test_slack_room_and_the_single_scaling_ablation():
 
 
 def test_eq_11():
-    # In x + y with x = 1, y = 3 and target 6: x wants 3, y wants 5, the root has 4.
+    # In x·y with x = 1, y = 3 and target 6: x wants 2, y wants 6, the root has 3.
     rows = rows_of([[1], [3]], [6], [1])
-    potentials = backprop.node_potentials(
-        backprop.backpropagate(tree_of("x + y"), rows), rows, True
-    )
-    np.testing.assert_allclose(potentials, [4 / 10, 4 / 34, 4 / 52])
+    potentials = backprop.node_potentials(backprop.backpropagate(tree_of("x*y"), rows), rows, True)
+    np.testing.assert_allclose(potentials, [1, 9, 9])
     chances, drawn, stream = np.empty(3), np.empty(2, np.int64), open_stream(0, 0, 0, 0)
-    backprop.softmax(potentials, 0.5, chances)
-    chosen = [backprop.draw_node(potentials, chances, stream, drawn) for _ in range(4000)]
-    expected = np.exp(2 * np.array([1, 10 / 34, 10 / 52]))
-    np.testing.assert_allclose(chances, expected / expected.sum())
-    # The first node is the farthest, so it is chosen whenever it is drawn.
-    assert chosen.count(0) / 4000 == pytest.approx(1 - (1 - chances[0]) ** 2, abs=0.02)
+    backprop.softmax(np.array([8.0, 4.0, 0.0]), 0.5, chances)
+    np.testing.assert_allclose(chances, np.exp([2, 1, 0]) / np.exp([2, 1, 0]).sum())
+    # Of the nine pairs of candidates, the first node has one to itself and shares four.
+    chosen = [backprop.draw_node(chances, stream, drawn) for _ in range(4000)]
+    expected = (1 + 2 / (1 + np.exp(-1)) + 2 / (1 + np.exp(-2))) / 9
+    assert chosen.count(0) / 4000 == pytest.approx(expected, abs=0.02)
+    assert chosen[-1] in drawn
     backprop.softmax(potentials, np.inf, chances)
     np.testing.assert_allclose(chances, 1 / 3)
 

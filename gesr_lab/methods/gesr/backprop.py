@@ -10,8 +10,8 @@ from gesr_lab.expr.operators import arity, chain, invert
 from gesr_lab.expr.tree import Tree, first_operand
 from gesr_lab.kernels.arrays import Indices, Matrix, Vector
 from gesr_lab.kernels.jit import kernel
-from gesr_lab.kernels.linear import fill, scale
-from gesr_lab.kernels.random import Stream, weighted
+from gesr_lab.kernels.linear import fill, scale, weighted_distance
+from gesr_lab.kernels.random import Stream, below, uniform
 from gesr_lab.search.rows import Rows
 
 
@@ -71,23 +71,15 @@ def sub_problem(
         weights[row] *= inverse
 
 
-@kernel()
-def _relative_distance(values: Vector, target: Vector, weights: Vector) -> float:
-    distance = size = 0.0
-    for row in range(len(target)):
-        distance += weights[row] * (target[row] - values[row]) * (target[row] - values[row])
-        size += weights[row] * (target[row] * target[row] + values[row] * values[row])
-    return distance / size if 0.0 < size < np.inf and distance < np.inf else 0.0
-
-
 @kernel(allocates=True)
 def node_potentials(passed: Backpropagation, rows: Rows, use_gradient: bool) -> Vector:
-    """Return Eq. 11's weighted distance of each node from its sub-target, free of units."""
+    """Return Eq. 11's weighted distance of each node from its sub-target."""
     target, weights = np.empty(len(rows.target)), np.empty(len(rows.target))
     potentials = np.empty(len(passed.values))
     for node in range(len(potentials)):
         sub_problem(passed, node, rows, use_gradient, target, weights)
-        potentials[node] = _relative_distance(passed.values[node], target, weights)
+        distance = weighted_distance(passed.values[node], target, weights)
+        potentials[node] = distance if distance < np.inf else 0.0
     return potentials
 
 
@@ -105,11 +97,12 @@ def softmax(potentials: Vector, temperature: float, out: Vector) -> None:
 
 
 @kernel()
-def draw_node(potentials: Vector, chances: Vector, stream: Stream, drawn: Indices) -> int:
-    """Draw candidates by their chances, and return the one farthest from its sub-target."""
-    chosen = -1
+def draw_node(chances: Vector, stream: Stream, drawn: Indices) -> int:
+    """Draw a few candidates evenly, and return one of them in proportion to its chance."""
+    chosen, total = 0, 0.0
     for k in range(len(drawn)):
-        drawn[k] = weighted(stream, chances)
-        if chosen < 0 or potentials[drawn[k]] > potentials[chosen]:
+        drawn[k] = below(stream, len(chances))
+        total += chances[drawn[k]]
+        if uniform(stream) * total < chances[drawn[k]] or k == 0:
             chosen = drawn[k]
     return chosen

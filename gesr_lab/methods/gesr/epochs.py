@@ -1,34 +1,58 @@
-"""Restarts. Each epoch weighs the rows its own way, and ends when it stops making progress."""
+"""Restarts. Each epoch searches its own way, and ends when it stops making progress."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from gesr_lab.methods.gesr.judging import COMPLEXITY, LOSS
+from gesr_lab.methods.gesr.prices import node_price
 from gesr_lab.methods.gesr.settings import GESRSettings
 
-# For each epoch in turn: the judge's weighting, and whether it starts from the archive.
-_CYCLE = ((1, False), (0, True), (2, False), (1, False), (2, True), (0, False))
-_PRESSURE = 0.01
-_LEAST_PROGRESS = 0.05
+
+class Plan(NamedTuple):
+    """The judge's weighting, the share of the size limit, and the multiple of the row sample.
+
+    An epoch that `resumes` starts from the archive as well as from random trees.
+    """
+
+    weighting: int
+    room: float
+    sampling: int
+    resumes: bool = False
+
+
+# Short formulas from scratch find laws; long ones from the archive fit what has none.
+_RELATIVE_CYCLE = (
+    Plan(1, 0.7, 1),
+    Plan(2, 0.5, 1),
+    Plan(1, 1.0, 1, True),
+    Plan(0, 0.5, 1),
+    Plan(2, 0.7, 1),
+    Plan(0, 1.0, 4, True),
+)
+_PLAIN_CYCLE = (Plan(0, 1.0, 4), Plan(0, 1.0, 6, True), Plan(1, 0.5, 1), Plan(0, 0.6, 1))
 
 
 class Epoch(NamedTuple):
-    """`record` is the best log loss so far, with a charge for complexity."""
+    """`record` is the best log loss so far, with a charge for complexity.
+
+    `plain` is whether even noise explained the best formula's errors when the epoch began.
+    """
 
     number: int = 0
     idle: int = 0
+    plain: bool = False
     record: float = np.inf
 
     @classmethod
     def of(cls, array: np.ndarray) -> "Epoch":
-        return cls(int(array[0]), int(array[1]), float(array[2]))
+        return cls(int(array[0]), int(array[1]), bool(array[2]), float(array[3]))
 
-    def weighting(self, settings: GESRSettings) -> int:
-        return _CYCLE[self.number % len(_CYCLE)][0] if settings.relative_rows else 0
-
-    def resumes(self) -> bool:
-        return _CYCLE[self.number % len(_CYCLE)][1]
+    def plan(self, settings: GESRSettings) -> Plan:
+        cycle = _PLAIN_CYCLE if self.plain else _RELATIVE_CYCLE
+        plan = cycle[self.number % len(cycle)]
+        plan = plan if settings.relative_rows else plan._replace(weighting=0)
+        return plan if settings.restarts else plan._replace(room=1.0, sampling=1)
 
     def has_stalled(self, settings: GESRSettings) -> bool:
         return settings.restarts and self.idle >= settings.patience
@@ -38,9 +62,10 @@ class Epoch(NamedTuple):
         return self.idle >= complexity // 8
 
     def after(self, scores: np.ndarray, floor: float) -> "Epoch":
-        losses = np.maximum(scores[:, LOSS], floor + 1e-300)
-        pressure = _PRESSURE if losses.min() > 100 * floor else 1.0
-        record = float(np.min(np.log(losses) + pressure * scores[:, COMPLEXITY]))
-        if record < self.record - _LEAST_PROGRESS:
-            return Epoch(self.number, 0, record)
+        losses = np.clip(scores[:, LOSS], floor + 1e-300, 1e300)
+        logs, charges = np.log(losses), np.array([node_price(loss) for loss in losses])
+        ratings = logs + charges * scores[:, COMPLEXITY]
+        best = np.argmin(ratings)
+        if ratings[best] < self.record - 0.9 * charges[best]:
+            return self._replace(idle=0, record=float(ratings[best]))
         return self._replace(idle=self.idle + 1)

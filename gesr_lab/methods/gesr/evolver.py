@@ -14,11 +14,11 @@ from gesr_lab.kernels.random import open_stream
 from gesr_lab.methods.gesr import origins, streams
 from gesr_lab.methods.gesr.backprop import backpropagate
 from gesr_lab.methods.gesr.epochs import Epoch
-from gesr_lab.methods.gesr.judging import COMPLEXITY, ERROR, LOSS
+from gesr_lab.methods.gesr.judging import COLUMNS, COMPLEXITY, ERROR, LOSS
 from gesr_lab.methods.gesr.library import with_donations
 from gesr_lab.methods.gesr.mutation import choose_node
 from gesr_lab.methods.gesr.settings import PRESETS, GESRSettings
-from gesr_lab.methods.gesr.survival import by_pareto_rank, by_tournament
+from gesr_lab.methods.gesr.survival import by_pareto_front, by_tournament
 from gesr_lab.methods.gesr.variation import Variation, first_twins, guidance_of, is_fitting
 from gesr_lab.search.method import Method, NodeChoice, State
 from gesr_lab.search.selection import pareto_front
@@ -45,13 +45,8 @@ def _forest(arrays: Mapping[str, np.ndarray], prefix: str = "") -> Forest:
 
 
 def _copies(state: State) -> Pool:
-    count = len(state.errors)
-    return Pool(
-        _forest(state.arrays),
-        state.arrays["scores"],
-        np.full(count, origins.COPY),
-        np.arange(count),
-    )
+    count, scores = len(state.errors), state.arrays["scores"]
+    return Pool(_forest(state.arrays), scores, np.full(count, origins.COPY), np.arange(count))
 
 
 class GESR(Method[GESRSettings]):
@@ -74,57 +69,30 @@ class GESR(Method[GESRSettings]):
         if len(seeds.nodes):
             guesses = self._fresh(seeds, origins.GUESS, epoch, settings)
             pool = guesses.extended(pool).take(np.arange(settings.population_size))
-        archive = variation.core.take(np.arange(2))
-        return self._state(
-            pool, variation.new_library(settings, 0), archive, epoch, settings, len(pool.scores), ()
-        )
+        library, archive = variation.new_library(settings, 0), variation.core.take(np.arange(2))
+        return self._state(pool, library, archive, epoch, settings, len(pool.scores), ())
 
     def step(self, state: State, settings: GESRSettings, generation: int) -> State:
-        epoch, variation, count = (
-            Epoch.of(state.arrays["epoch"]),
-            self._variation(settings),
-            state.members,
-        )
+        variation, epoch = self._variation(settings), Epoch.of(state.arrays["epoch"])
         if epoch.has_stalled(settings) and not state.exact:
             return self._restart(state, settings, generation)
         before, library = _copies(state), _forest(state.arrays, "library_")
-        operators = variation.operators(
-            state.errors[:count], state.sizes[:count], settings, generation
-        )
-        weighting = epoch.weighting(settings)
+        operators, plan = variation.operators(state, settings, generation), epoch.plan(settings)
         brood = variation.children(
-            before.trees, before.scores, operators, library, settings, generation, weighting
+            before.trees, before.scores, operators, library, settings, generation, plan
         )
         trees = pack(brood.children, brood.sizes)
-        children = Pool(
-            trees, variation.judge.scores(trees, weighting), operators, np.arange(count)
-        )
+        scores = variation.judge.scores(trees, plan.weighting)
+        children = Pool(trees, scores, operators, np.arange(state.members))
         pool = self._select(children, before, settings, generation)
         marks: tuple[str, ...] = ("constant fitting",) if is_fitting(settings, generation) else ()
         if generation % settings.library_interval == 0 and settings.library_donations:
-            best = np.unique(pool.scores[:, LOSS], return_index=True)[1][: settings.library_donors]
-            stream = open_stream(self.seed, generation, 0, streams.LIBRARY)
-            reserved = len(variation.core.starts) - 1 if settings.library_core else 1
-            library = with_donations(
-                library,
-                pool.trees.take(best),
-                settings.library_donations,
-                settings.library_size,
-                reserved,
-                stream,
-            )
+            library = self._updated_library(library, pool, settings, generation)
             marks += ("library update",)
-        evaluations = int(np.count_nonzero(operators != origins.COPY))
         archive = _forest(state.arrays, "archive_")
-        return self._state(
-            pool,
-            library,
-            archive,
-            epoch.after(pool.scores, variation.judge.floors[weighting]),
-            settings,
-            evaluations,
-            marks,
-        )
+        epoch = epoch.after(pool.scores, variation.judge.floors[plan.weighting])
+        evaluations = int(np.count_nonzero(operators != origins.COPY))
+        return self._state(pool, library, archive, epoch, settings, evaluations, marks)
 
     def formula(self, state: State, index: int) -> Formula:
         return to_formula(_forest(state.arrays).tree(index), self.training.feature_names)
@@ -141,30 +109,22 @@ class GESR(Method[GESRSettings]):
         library = checked_forest(state.arrays, variables, prefix="library_", max_size=1000)
         core = len(self._variation(settings).core.starts) if settings.library_core else 2
         require(len(library.starts) >= core, "the library is too small")
-        scores = checked_array(state.arrays, "scores", np.float64, count, 5)
+        scores = checked_array(state.arrays, "scores", np.float64, count, len(COLUMNS))
         require(within(scores[:, COMPLEXITY], 1, 10 * settings.max_size), "a score is wrong")
         epoch = checked_array(state.arrays, "epoch", np.float64, len(Epoch._fields))
-        require(within(epoch[:2], 0, 1e12), "the epoch is wrong")
+        require(within(epoch[:3], 0, 1e12), "the epoch is wrong")
 
     def node_choice(
         self, state: State, settings: GESRSettings, generation: int, index: int
     ) -> NodeChoice:
-        variation, epoch, count = (
-            self._variation(settings),
-            Epoch.of(state.arrays["epoch"]),
-            state.members,
-        )
-        rows, tree = (
-            variation.sample(settings, generation, epoch.weighting(settings)),
-            _forest(state.arrays).tree(index),
-        )
+        variation, epoch = self._variation(settings), Epoch.of(state.arrays["epoch"])
+        rows = variation.sample(settings, generation, epoch.plan(settings))
+        tree = _forest(state.arrays).tree(index)
         stream = open_stream(self.seed, generation, index, streams.NODE_CHOICE)
         node, chances, drawn = choose_node(
             tree, backpropagate(tree, rows), rows, guidance_of(settings), stream
         )
-        operator = variation.operators(
-            state.errors[:count], state.sizes[:count], settings, generation
-        )[index]
+        operator = variation.operators(state, settings, generation)[index]
         if epoch.has_stalled(settings) and not state.exact:
             operator = origins.RANDOM_START
         elif is_fitting(settings, generation):
@@ -180,8 +140,17 @@ class GESR(Method[GESRSettings]):
         return self._built
 
     def _fresh(self, trees: Forest, origin: int, epoch: Epoch, settings: GESRSettings) -> Pool:
-        scores = self._variation(settings).judge.scores(trees, epoch.weighting(settings))
+        scores = self._variation(settings).judge.scores(trees, epoch.plan(settings).weighting)
         return Pool(trees, scores, np.full(len(scores), origin), np.full(len(scores), -1))
+
+    def _updated_library(
+        self, library: Forest, pool: Pool, settings: GESRSettings, generation: int
+    ) -> Forest:
+        best = np.unique(pool.scores[:, LOSS], return_index=True)[1][: settings.library_donors]
+        stream = open_stream(self.seed, generation, 0, streams.LIBRARY)
+        reserved = len(self._variation(settings).core.starts) - 1 if settings.library_core else 1
+        count, capacity = settings.library_donations, settings.library_size
+        return with_donations(library, pool.trees.take(best), count, capacity, reserved, stream)
 
     def _select(
         self, children: Pool, before: Pool, settings: GESRSettings, generation: int
@@ -193,7 +162,7 @@ class GESR(Method[GESRSettings]):
             costs = self._variation(settings).judge.costs(pool.scores)
             # Among equals the elder stays, so that an origin always names a real change.
             losses[:count] *= 1 + 1e-9
-            kept, others = by_pareto_rank(
+            kept, others = by_pareto_front(
                 losses, pool.scores[:, COMPLEXITY], costs, count, settings.tournament_size, stream
             )
         else:
@@ -209,13 +178,10 @@ class GESR(Method[GESRSettings]):
 
     def _restart(self, state: State, settings: GESRSettings, generation: int) -> State:
         variation, ended = self._variation(settings), Epoch.of(state.arrays["epoch"])
-        epoch = Epoch(ended.number + 1)
-        known = self._fresh(
-            _forest(state.arrays, "archive_").extended(_forest(state.arrays)),
-            origins.COPY,
-            epoch,
-            settings,
-        )
+        trees = _forest(state.arrays, "archive_").extended(_forest(state.arrays))
+        plain = variation.judge.has_even_noise(variation.judge.scores(trees, 0))
+        epoch = Epoch(ended.number + 1, plain=plain)
+        known = self._fresh(trees, origins.COPY, epoch, settings)
         complexities = known.scores[:, COMPLEXITY]
         fronts = (
             pareto_front(each, complexities)
@@ -225,12 +191,10 @@ class GESR(Method[GESRSettings]):
         pool = self._fresh(
             variation.new_trees(settings, generation), origins.RANDOM_START, epoch, settings
         )
-        if epoch.resumes():
-            pool = (
-                self._select(pool, archive, settings, generation)
-                if settings.selection == "pareto"
-                else pool.extended(archive)
-            )
+        if epoch.plan(settings).resumes and settings.selection == "pareto":
+            pool = self._select(pool, archive, settings, generation)
+        elif epoch.plan(settings).resumes:
+            pool = pool.extended(archive)
         library = variation.new_library(settings, generation)
         return self._state(
             pool, library, archive.trees, epoch, settings, settings.population_size, ("restart",)
@@ -250,7 +214,8 @@ class GESR(Method[GESRSettings]):
         for prefix, forest in (("", pool.trees), ("library_", library), ("archive_", archive)):
             arrays |= {f"{prefix}nodes": forest.nodes, f"{prefix}starts": forest.starts}
         judge = self._variation(settings).judge
-        exact = bool(judge.is_exact(pool.scores).any())
+        exact = pool.scores[judge.is_exact(pool.scores), COMPLEXITY]
+        is_final = len(exact) > 0 and (not settings.polish or epoch.has_settled(exact.min()))
         return State(
             arrays=arrays,
             errors=pool.scores[:, ERROR].copy(),
@@ -261,9 +226,5 @@ class GESR(Method[GESRSettings]):
             members=settings.population_size,
             evaluations=evaluations,
             marks=marks,
-            exact=exact
-            and (
-                not settings.polish
-                or epoch.has_settled(pool.scores[judge.is_exact(pool.scores), COMPLEXITY].min())
-            ),
+            exact=bool(is_final),
         )

@@ -16,7 +16,7 @@ from gesr_lab.methods.gesr.polish import Polish, polished
 from gesr_lab.methods.gesr.products import is_in_sum
 from gesr_lab.methods.gesr.regrowth import regrow
 from gesr_lab.methods.gesr.streams import MUTATION, NODE_CHOICE, POLISH
-from gesr_lab.methods.gesr.toolkit import Toolkit
+from gesr_lab.methods.gesr.toolkit import Toolkit, powers_only
 from gesr_lab.search.rows import Rows
 
 
@@ -50,9 +50,10 @@ def mutate_for_laws(
     brood: Brood,
     rows: Rows,
     limits: Limits,
-    kit: Toolkit,
+    whole_kit: Toolkit,
     guidance: Guidance,
     polish: Polish,
+    plain_share: float,
 ) -> None:
     for slot in range(first, last):
         operator = brood.operators[slot]
@@ -65,6 +66,8 @@ def mutate_for_laws(
         else:
             draws = open_stream(brood.seed, brood.generation, slot, NODE_CHOICE)
             node = choose_node(tree, backpropagate(tree, rows), rows, guidance, draws)[0]
+            plain = uniform(stream) < plain_share
+            kit = powers_only(whole_kit, len(rows.columns)) if plain else whole_kit
             if operator in (NEW_TERM, NEW_SHAPE):
                 child = add_term(tree, node, operator == NEW_SHAPE, rows, kit, polish, stream)
             else:

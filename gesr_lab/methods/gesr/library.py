@@ -14,6 +14,7 @@ from gesr_lab.expr.tree import (
     Forest,
     TreeTable,
     forest_of,
+    height,
     leaf,
     member,
     pack,
@@ -31,17 +32,26 @@ _LARGEST_DONATION = 31
 
 
 class Library(NamedTuple):
-    """Subtrees with their sizes, counts of function nodes and values on a row sample."""
+    """Subtrees with their sizes, counts of function nodes, heights and values on a row sample."""
 
     trees: Forest
     sizes: Indices
     functions: Indices
+    heights: Indices
     semantics: Matrix
+
+
+@kernel()
+def _measure(trees: Forest, heights: Indices) -> None:
+    for index in range(len(heights)):
+        heights[index] = height(trees.nodes[trees.starts[index] : trees.starts[index + 1]])
 
 
 def library_of(trees: Forest, columns: Matrix) -> Library:
     functions = np.add.reduceat((trees.nodes["op"] > VARIABLE).astype(np.int64), trees.starts[:-1])
-    return Library(trees, np.diff(trees.starts), functions, semantics_of(trees, columns))
+    heights = np.empty(len(functions), np.int64)
+    _measure(trees, heights)
+    return Library(trees, np.diff(trees.starts), functions, heights, semantics_of(trees, columns))
 
 
 @kernel(allocates=True)

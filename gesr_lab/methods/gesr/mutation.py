@@ -7,7 +7,17 @@ import numpy as np
 from gesr_lab.expr.operators import ADD, CONSTANT, MUL
 from gesr_lab.expr.prune import prune
 from gesr_lab.expr.random_trees import Grammar, replace_node, replace_subtree
-from gesr_lab.expr.tree import Tree, copy, count_functions, join, leaf, member, splice, subtree
+from gesr_lab.expr.tree import (
+    Tree,
+    copy,
+    count_functions,
+    depth_of,
+    join,
+    leaf,
+    member,
+    splice,
+    subtree,
+)
 from gesr_lab.kernels.arrays import Indices, Vector
 from gesr_lab.kernels.jit import kernel
 from gesr_lab.kernels.linear import scale, total
@@ -51,16 +61,13 @@ def choose_node(
 ) -> tuple[int, Vector, Indices]:
     """Return the chosen node, every node's chance, and the candidates that were drawn."""
     potentials = node_potentials(passed, rows, guidance.use_gradient)
-    chances, drawn = (
-        np.empty(len(potentials)),
-        np.empty(guidance.draws if guidance.guided else 1, np.int64),
-    )
+    chances, drawn = np.empty(len(potentials)), np.empty(guidance.draws, np.int64)
     softmax(potentials, guidance.temperature if guidance.guided else np.inf, chances)
     if guidance.branch_bias > 0.0:
         for i in range(len(tree)):
             chances[i] *= float(tree[i].size) ** guidance.branch_bias
         scale(1.0 / total(chances), chances, chances)
-    node = draw_node(potentials, chances, stream, drawn)
+    node = draw_node(chances, stream, drawn)
     return node, chances, drawn
 
 
@@ -78,12 +85,16 @@ def sub_problem_at(
 
 
 @kernel(allocates=True)
-def draw_candidates(library_size: int, count: int, stream: Stream) -> Indices:
-    """Draw library entries, after the constant 1."""
-    candidates = np.empty(count + 1, np.int64)
-    for k in range(count + 1):
-        candidates[k] = 1 + below(stream, library_size - 1) if k and library_size > 1 else 0
-    return candidates
+def draw_candidates(heights: Indices, tallest: int, count: int, stream: Stream) -> Indices:
+    """Draw library entries that fit under the depth limit, after the constant 1."""
+    candidates, found = np.empty(count + 1, np.int64), 1
+    candidates[0] = 0
+    for _ in range(10 * count if tallest >= 0 else 0):
+        candidates[found] = below(stream, len(heights))
+        found += candidates[found] > 0 and heights[candidates[found]] <= tallest
+        if found > count:
+            break
+    return candidates[:found]
 
 
 @kernel(allocates=True)
@@ -112,11 +123,12 @@ def mutate_geometrically(
         stream = open_stream(brood.seed, brood.generation, slot, NODE_CHOICE)
         node = choose_node(tree, passed, rows, guidance, stream)[0]
         stream = open_stream(brood.seed, brood.generation, slot, MUTATION)
+        tallest = limits.depth - depth_of(tree, node) - 2
         best = best_combination(
             library.semantics,
             library.sizes,
             library.functions,
-            draw_candidates(len(library.sizes), candidate_count, stream),
+            draw_candidates(library.heights, tallest, candidate_count, stream),
             sub_problem_at(passed, node, rows, guidance.use_gradient),
             passed.values[node],
             count_functions(subtree(tree, node)),

@@ -75,7 +75,7 @@ def next_term(
         wanted, roots = np.empty(len(carrier)), np.empty(len(carrier))
         for row in range(len(carrier)):
             wanted[row], roots[row] = projection.residual[row] / carrier[row], abs(carrier[row])
-        start = power_law(wanted, roots, columns, kit, parts.tree, 0, stream)
+        start = power_law(wanted, roots, columns, kit, parts, 0, stream)
     return climb(start, probes, carrier, columns, kit, parts, len(start) == 1, stream)
 
 

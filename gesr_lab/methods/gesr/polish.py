@@ -12,13 +12,13 @@ from gesr_lab.expr.tree import Tree, blank, copy
 from gesr_lab.kernels.arrays import Indices, Vector
 from gesr_lab.kernels.jit import kernel
 from gesr_lab.kernels.random import Stream, uniform
+from gesr_lab.methods.gesr.prices import NATS_PER_UNIT, node_price
 from gesr_lab.search.fitness import tree_error
 from gesr_lab.search.fitting import Fit, fit_constants
 from gesr_lab.search.rows import Rows
 from gesr_lab.search.snapping import PRUNE, ROUND, SIMPLIFY, hold_scales, snap
 
 _TOLERANCE = 0.01
-_PRESSURES = 0.005, 0.2
 # A child within this factor of the front is worth fitting on every row.
 _PROMISING = 1.3
 
@@ -88,14 +88,14 @@ def polished(tree: Tree, sample: Rows, rows: Rows, polish: Polish, stream: Strea
     if not error < 30.0 * polish.front[min(complexity(child) // 2, last)] or error == np.inf:
         return blank(0)
     if polish.prune:
-        pressure = _PRESSURES[0] * (_PRESSURES[1] / _PRESSURES[0]) ** uniform(stream)
+        pressure = min(0.5 * node_price(error) * 20.0 ** uniform(stream), 0.25)
         child, error = _snapped(child, error, sample, polish, PRUNE, pressure)
     child = respelled(child, polish, BRIEF)
     rival = polish.front[min(max(complexity(child) - 3, 0), last)]
     if not (error < 3.0 * rival and tree_error(child, rows) < _PROMISING * rival):
         return child
     child, error = _fitted(child, rows, polish, FREE_WEIGHTS, 6)
-    pressure = max(4.0 / len(rows.target), 0.004)
+    pressure = 2.0 * NATS_PER_UNIT / min(len(rows.target), 1000)
     if polish.prune:
         child, error = _snapped(child, error, rows, polish, PRUNE, pressure)
     child = respelled(child, polish, BRIEF)

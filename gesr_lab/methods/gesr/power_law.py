@@ -10,8 +10,15 @@ from gesr_lab.kernels.arrays import Matrix, Vector
 from gesr_lab.kernels.jit import kernel
 from gesr_lab.kernels.linear import dot, multiply
 from gesr_lab.kernels.projection import coefficients, extend, probes_of, projection_of
-from gesr_lab.kernels.random import Stream, below
-from gesr_lab.methods.gesr.products import best_entry, draw_small_first, first_indices, values_of
+from gesr_lab.kernels.random import Stream, below, uniform
+from gesr_lab.methods.gesr.products import (
+    Parts,
+    best_entry,
+    climb,
+    draw_small_first,
+    first_indices,
+    values_of,
+)
 from gesr_lab.methods.gesr.shapes import draw_family, family_member
 from gesr_lab.methods.gesr.toolkit import Toolkit
 
@@ -59,12 +66,19 @@ def _times_power(term: Tree, base: Tree, exponent: float, columns: Matrix, grain
 
 
 @kernel(allocates=True)
+def _tamed(term: Tree, columns: Matrix) -> Tree:
+    """Scale a term so that its exponential neither overflows nor rounds to 1."""
+    values = values_of(term, columns)
+    return join(MUL, leaf(CONSTANT, 1.0 / math.sqrt(dot(values, values))), term)
+
+
+@kernel(allocates=True)
 def power_law(
     target: Vector,
     roots: Vector,
     columns: Matrix,
     kit: Toolkit,
-    parent: Tree,
+    parts: Parts,
     extras: int,
     stream: Stream,
 ) -> Tree:
@@ -86,14 +100,22 @@ def power_law(
         candidates = draw_small_first(len(kit.sizes), kit.candidates, stream)
         entry, rating = best_entry(probes, weights, kit.logs, candidates, kit.sizes, 0)
         base = member(kit.trees, entry)
+        if uniform(stream) < 0.3:
+            # The logarithm of exp(term) is the term itself.
+            term, other = climb(
+                leaf(CONSTANT, 1.0), probes, weights, columns, kit, parts, True, stream
+            )
+            if other > rating:
+                base, rating = wrap(EXP, _tamed(term, columns), 0.0), other
         for _ in range(below(stream, 4) if len(kit.shapes.nodes) else 0):
-            family = draw_family(parent, columns, kit, stream)
-            for k in range(len(family.values)):
+            family, raised = draw_family(parts.tree, columns, kit, stream), uniform(stream) < 0.25
+            for k in range(0 if raised else len(family.values)):
                 log_magnitudes(family.values[k], family.values[k])
             every = first_indices(len(family.values))
             index, other = best_entry(probes, weights, family.values, every, every[:0], 8)
             if other > rating:
                 base, rating = family_member(family, index), other
+                base = wrap(EXP, _tamed(base, columns), 0.0) if raised else base
         log_magnitudes(values_of(base, columns), column)
         multiply(weights, column, column)
         if rating < 0.05 or not extend(projection, column):

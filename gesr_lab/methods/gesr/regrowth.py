@@ -135,10 +135,10 @@ def regrow(
         target, roots, count = _hole_problem(frame, hole, rows, use_gradient)
     if 3 * count < 2 * len(target):
         return blank(0)
-    if operator == POWER_LAW:
-        term = power_law(target, roots, rows.columns, kit, tree, below(stream, 4), stream)
-        return splice(frame, hole, scaled_to(term, target, roots, rows.columns))
     parts = parts_of(tree, node_values(tree, rows.columns))
+    if operator == POWER_LAW:
+        term = power_law(target, roots, rows.columns, kit, parts, below(stream, 4), stream)
+        return splice(frame, hole, scaled_to(term, target, roots, rows.columns))
     return splice(
         frame,
         hole,

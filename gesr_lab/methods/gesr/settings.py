@@ -65,10 +65,19 @@ class GESRSettings(Settings):
     sample_rows: int = setting(
         256,
         "Rows per mutation",
-        "Mutation and fitting see a sample of this many rows, redrawn at each library update.",
+        "Mutation and fitting see a sample of this many rows.",
         (16, 1024),
         limits=(2, 20_000),
         log=True,
+        group="Data",
+    )
+
+    sample_interval: int = setting(
+        10,
+        "New sample every",
+        "Generations between draws of that sample.",
+        (1, 50),
+        limits=(1, 1e9),
         group="Data",
     )
 
@@ -142,8 +151,8 @@ class GESRSettings(Settings):
     node_draws: int = setting(
         3,
         "Nodes drawn",
-        "Candidate nodes drawn; the one farthest from its sub-target is mutated.",
-        (1, 10),
+        "Candidate nodes drawn evenly. One of them is then chosen by Eq. 11.",
+        (1, 20),
         limits=(1, 100),
         group=_NODES,
     )
@@ -265,6 +274,14 @@ class GESRSettings(Settings):
         group=_MIX,
     )
 
+    plain_share: float = setting(
+        0.0,
+        "Powers only",
+        "The share of guided mutations that build on whole powers of the inputs alone.",
+        (0.0, 1.0),
+        group=_MIX,
+    )
+
     polish: bool = setting(
         False,
         "Polish every child",
@@ -290,7 +307,7 @@ class GESRSettings(Settings):
     selection: str = setting(
         "error",
         "Select by",
-        "Tournaments compare error, or Pareto rank in error and complexity.",
+        "Tournaments on error among the children, or on error and complexity along the front.",
         choices=("error", "pareto"),
         group="Population",
     )
@@ -326,18 +343,19 @@ PAPER = GESRSettings()
 DEFAULT = GESRSettings(
     rescale_beyond=60,
     population_size=100,
+    tournament_size=4,
     operators=(*PAPER.operators, "sqrt", "square", "power", "tanh"),
     max_size=64,
     max_functions=64,
     max_depth=30,
     initial_depth=2,
     interval_protection=False,
-    sample_rows=128,
-    geometric_rate=0.8,
-    node_draws=1,
+    sample_rows=64,
+    geometric_rate=0.85,
+    node_draws=10,
     branch_bias=1.0,
     library_size=2000,
-    library_interval=2,
+    sample_interval=2,
     library_core=True,
     fit_iterations=12,
     pair_weight=0.05,
@@ -346,7 +364,8 @@ DEFAULT = GESRSettings(
     sum_weight=0.25,
     ratio_weight=0.1,
     power_law_weight=0.5,
-    regroup_share=0.6,
+    regroup_share=0.75,
+    plain_share=0.4,
     polish=True,
     fit_exponents=True,
     prune_terms=True,

@@ -10,7 +10,7 @@ from gesr_lab.expr.operators import ADD, CONSTANT, COS, DIV, MUL, SIN, VARIABLE
 from gesr_lab.expr.tree import Tree, join, leaf, member, splice, subtree
 from gesr_lab.kernels.arrays import Matrix, Vector
 from gesr_lab.kernels.jit import kernel
-from gesr_lab.kernels.random import Stream, below, uniform
+from gesr_lab.kernels.random import Stream, below, normal, uniform
 from gesr_lab.methods.gesr.products import values_of
 from gesr_lab.methods.gesr.toolkit import Toolkit
 
@@ -39,8 +39,8 @@ def _draw_input(tree: Tree, variables: int, stream: Stream) -> Tree:
 
 
 @kernel(allocates=True)
-def draw_argument(tree: Tree, kit: Toolkit, variables: int, stream: Stream) -> Tree:
-    kind = uniform(stream)
+def draw_argument(tree: Tree, kit: Toolkit, columns: Matrix, stream: Stream) -> Tree:
+    kind, variables = uniform(stream), len(columns)
     if kind < 0.2:
         node = below(stream, len(tree))
         if 1 < tree[node].size < 12:
@@ -49,6 +49,10 @@ def draw_argument(tree: Tree, kit: Toolkit, variables: int, stream: Stream) -> T
         small = min(len(kit.sizes) - 1, _SMALL_ENTRIES_PER_INPUT * variables)
         return member(kit.trees, 1 + below(stream, small))
     argument = _draw_input(tree, variables, stream)
+    if kind < 0.5 and variables > 1:
+        other, row = _draw_input(tree, variables, stream), below(stream, columns.shape[1])
+        ratio = columns[int(argument[0].value), row] / columns[int(other[0].value), row]
+        return join(ADD, argument, join(MUL, leaf(CONSTANT, ratio * normal(stream)), other))
     for _ in range(3):
         if uniform(stream) < (0.55 if variables > 1 else 0.15):
             argument = join(
@@ -64,7 +68,7 @@ def draw_argument(tree: Tree, kit: Toolkit, variables: int, stream: Stream) -> T
 @kernel(allocates=True)
 def draw_family(tree: Tree, columns: Matrix, kit: Toolkit, stream: Stream) -> Family:
     shape = member(kit.shapes, below(stream, len(kit.shapes.starts) - 1))
-    argument = draw_argument(tree, kit, len(columns), stream)
+    argument = draw_argument(tree, kit, columns, stream)
     values = values_of(argument, columns)
     rows, is_wave = len(values), shape[len(shape) - 1].op in (SIN, COS)
     centre = values[below(stream, rows)] if not is_wave and uniform(stream) < 0.3 else 0.0

@@ -1,9 +1,15 @@
 """Chooses the next generation from a pool of children and the generation before."""
 
+import math
+
 import numpy as np
 
-from gesr_lab.kernels.random import Stream
+from gesr_lab.kernels.arrays import Indices, Vector
+from gesr_lab.kernels.jit import kernel
+from gesr_lab.kernels.random import Stream, below, uniform
 from gesr_lab.search.selection import fittest, pareto_front, tournaments
+
+_PRICES = 0.001, 0.4
 
 
 def by_tournament(
@@ -21,13 +27,10 @@ def by_tournament(
     return kept
 
 
-def pareto_ranks(
-    losses: np.ndarray, complexities: np.ndarray, wanted: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Peel fronts until there are `wanted` individuals; return them and their fronts' numbers.
+def pareto_survivors(losses: np.ndarray, complexities: np.ndarray, wanted: int) -> np.ndarray:
+    """Peel off fronts until they hold `wanted` individuals.
 
-    Of individuals with nearly the same loss, which are one formula written several ways, only the
-    simplest counts.
+    Individuals of nearly the same loss are one formula written several ways, and count once.
     """
     valid = np.flatnonzero(losses < np.inf)
     valid = valid[np.lexsort((losses[valid], complexities[valid]))]
@@ -38,11 +41,25 @@ def pareto_ranks(
         front = pareto_front(losses[left], complexities[left])
         fronts.append(left[front])
         left = np.delete(left, front)
-    ranks = np.repeat(np.arange(len(fronts)), [len(front) for front in fronts])
-    return np.concatenate(fronts), ranks
+    return np.concatenate(fronts)
 
 
-def by_pareto_rank(
+@kernel()
+def priced_tournaments(
+    losses: Vector, complexities: Vector, entrants: int, stream: Stream, out: Indices
+) -> None:
+    """Each tournament draws its own price for complexity, so every bend of the front wins some."""
+    for place in range(len(out)):
+        price = _PRICES[0] * (_PRICES[1] / _PRICES[0]) ** uniform(stream)
+        least = np.inf
+        for _ in range(entrants):
+            rival = below(stream, len(losses))
+            rating = math.log(losses[rival] + 1e-300) + price * complexities[rival]
+            if rating < least:
+                out[place], least = rival, rating
+
+
+def by_pareto_front(
     losses: np.ndarray,
     complexities: np.ndarray,
     costs: np.ndarray,
@@ -51,11 +68,8 @@ def by_pareto_rank(
     stream: Stream,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the members, with the best answer first, and the survivors they were drawn from."""
-    survivors, ranks = pareto_ranks(losses, complexities, count)
-    winners = np.empty(count, np.int64)
-    tournaments(
-        ranks.astype(float), np.zeros(len(ranks), np.int64), tournament_size, stream, winners
-    )
+    survivors, winners = pareto_survivors(losses, complexities, count), np.empty(count, np.int64)
+    priced_tournaments(losses[survivors], complexities[survivors], tournament_size, stream, winners)
     members = survivors[winners]
     members[0] = fittest(costs, complexities)
     return members, survivors

@@ -23,6 +23,7 @@ from gesr_lab.expr.parser import parse_formula
 from gesr_lab.expr.tree import NODE, Forest, forest_of, from_formula
 from gesr_lab.kernels.arrays import Indices, Matrix
 from gesr_lab.kernels.elementary import vector_log
+from gesr_lab.kernels.jit import kernel
 from gesr_lab.methods.gesr.library import Library
 
 # Factors of one input. A product is improved by trying each of them in turn.
@@ -30,6 +31,7 @@ _CORE = (
     *("x", "1/x", "x^2", "1/x^2", "sqrt(x)", "1/sqrt(x)"),
     *("sin(x)", "cos(x)", "1/sin(x)", "1/cos(x)", "log(x)", "1 + x", "1 - x", "1/(1 + x)"),
 )
+_WHOLE_POWERS = 4
 # Curves of one argument, whose scale is found by a scan: waves, then peaks, steps and bends.
 _SHAPES = (
     *("sin(x)", "sin(x)", "sin(x)", "exp(x)", "exp(x)", "exp(0 - x^2)", "1/(1 + x^2)", "tanh(x)"),
@@ -94,3 +96,11 @@ def toolkit_of(
     return Toolkit(
         library.trees, library.sizes, library.semantics, logs, core, shapes, links, candidates
     )
+
+
+@kernel(allocates=True)
+def powers_only(kit: Toolkit, variables: int) -> Toolkit:
+    """Hide all but the whole powers, which flexible entries would outbid term by term."""
+    count = min(kit.core, 1 + _WHOLE_POWERS * variables)
+    trees, sizes, semantics, logs, _, shapes, links, candidates = kit
+    return Toolkit(trees, sizes[:count], semantics, logs, count, shapes, links, candidates)

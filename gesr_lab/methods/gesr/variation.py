@@ -4,12 +4,13 @@ import numpy as np
 
 from gesr_lab.expr.operators import CONSTANT, DIV, MUL, VARIABLE
 from gesr_lab.expr.random_trees import Grammar, grammar_of
-from gesr_lab.expr.tree import Forest, forest_of, leaf, pack
+from gesr_lab.expr.tree import Forest, forest_of, leaf, pack, paste
 from gesr_lab.kernels.jit import preload
 from gesr_lab.kernels.random import open_stream
 from gesr_lab.kernels.threads import run_slots
 from gesr_lab.methods.gesr import origins, streams
 from gesr_lab.methods.gesr.brood import Brood, Limits, brood_of
+from gesr_lab.methods.gesr.epochs import Plan
 from gesr_lab.methods.gesr.geometry import Geometry
 from gesr_lab.methods.gesr.judging import COMPLEXITY, LOSS, Judge
 from gesr_lab.methods.gesr.law_mutation import mutate_for_laws, polish_children
@@ -31,12 +32,14 @@ from gesr_lab.methods.gesr.toolkit import (
     toolkit_of,
 )
 from gesr_lab.search.fitting import fit_of
+from gesr_lab.search.method import State
 from gesr_lab.search.rows import Rows, TrainingRows
 
 _CONSTANT_CHANCE = 0.15
 _FIT_TOLERANCE = 1e-2
 # A child may be this much over the size limit until it has been polished.
 _DRAFT_ROOM = 3
+_LEAST_ROOM = 24
 
 
 def guidance_of(settings: GESRSettings) -> Guidance:
@@ -133,22 +136,25 @@ class Variation:
             self.seed, generation, self.core, np.zeros(settings.population_size), settings.max_size
         )
         stream = open_stream(self.seed, generation, 0, streams.START)
-        depth, protect = (
-            min(settings.initial_depth, settings.max_depth),
-            settings.interval_protection,
-        )
+        depth = min(settings.initial_depth, settings.max_depth)
+        protect = settings.interval_protection
         grow_trees(
             self.grammar, depth, self.training.ranges, protect, stream, brood.children, brood.sizes
         )
+        if settings.answer == "description_length":
+            # The answer to beat: on pure noise nothing should.
+            _, target, weights = self.training.rows
+            mean = leaf(CONSTANT, np.average(target, weights=weights))
+            brood.sizes[0] = paste(mean, brood.children[0], 0)
         return pack(brood.children, brood.sizes)
 
-    def sample(self, settings: GESRSettings, generation: int, weighting: int) -> Rows:
-        draw = (generation - 1) // settings.library_interval
-        return self.training.sample(settings.sample_rows, draw, self.judge.weightings[weighting])
+    def sample(self, settings: GESRSettings, generation: int, plan: Plan) -> Rows:
+        count = settings.sample_rows * plan.sampling
+        draw = (generation - 1) // settings.sample_interval
+        return self.training.sample(count, draw, self.judge.weightings[plan.weighting])
 
-    def operators(
-        self, errors: np.ndarray, sizes: np.ndarray, settings: GESRSettings, generation: int
-    ) -> np.ndarray:
+    def operators(self, state: State, settings: GESRSettings, generation: int) -> np.ndarray:
+        errors, sizes = state.errors[: state.members], state.sizes[: state.members]
         if is_fitting(settings, generation):
             is_first = first_twins(errors, sizes) == np.arange(len(errors))
             return np.where(is_first, origins.CONSTANT_FIT, origins.COPY)
@@ -164,10 +170,11 @@ class Variation:
         library: Forest,
         settings: GESRSettings,
         generation: int,
-        weighting: int,
+        plan: Plan,
     ) -> Brood:
+        weighting = plan.weighting
         limits = Limits(
-            settings.max_size,
+            min(settings.max_size, max(_LEAST_ROOM, round(plan.room * settings.max_size))),
             settings.max_functions,
             settings.max_depth,
             settings.interval_protection,
@@ -181,10 +188,8 @@ class Variation:
             else limits
         )
         brood = brood_of(self.seed, generation, parents, operators, draft.size)
-        rows, slots = (
-            self.sample(settings, generation, weighting),
-            (len(operators), self.threads, brood),
-        )
+        rows = self.sample(settings, generation, plan)
+        slots = len(operators), self.threads, brood
         if is_fitting(settings, generation):
             # Eq. 12 adds the penalty to a plain sum of squares, but these weights give 1 - R².
             weight = settings.penalty_weight * self.judge.weightings[weighting].weights.mean()
@@ -213,7 +218,9 @@ class Variation:
             kit = toolkit_of(
                 entries, len(self.core.starts) - 1, self._shapes, self._links, settings.candidates
             )
-            run_slots(mutate_for_laws, *slots, rows, draft, kit, guidance, polish)
+            run_slots(
+                mutate_for_laws, *slots, rows, draft, kit, guidance, polish, settings.plain_share
+            )
         if settings.polish:
             run_slots(
                 polish_children, *slots, rows, self.judge.weightings[weighting], limits, polish
