@@ -25,10 +25,10 @@ _HELP = {
 
 
 class Specimen(NamedTuple):
-    """A genome, and the method, generation and operator that it comes from."""
+    """A genome, and the run, generation and operator that it comes from."""
 
     genome: Genome
-    method: str
+    run: Run
     generation: int
     origin: str
 
@@ -44,7 +44,7 @@ def specimen_of(run: Run, generation: int, index: int | None = None) -> Specimen
     index = population.best_index if index is None else index
     origin = population.origins[index]
     before = run.population(generation - 1) if generation and origin != "copy" else None
-    return Specimen(population.genome(index, before), run.method, generation, origin)
+    return Specimen(population.genome(index, before), run, generation, origin)
 
 
 def best_specimen(run: Run, generation: int) -> Specimen:
@@ -64,7 +64,7 @@ def best_specimen(run: Run, generation: int) -> Specimen:
             return specimen_of(run, born, index)
         # CGP also keeps the best grid of the rounds within a generation.
         return Specimen(
-            method.genome(state, index), run.method, born, method.origins[state.origins[index]]
+            method.genome(state, index), run, born, method.origins[state.origins[index]]
         )
     return specimen_of(run, generation)
 
@@ -86,7 +86,10 @@ def genome_figure(specimen: Specimen, *, size: tuple[float, float] = (430, 230))
     genome, drifted = specimen.genome, 0
     match genome:
         case TreeGenome():
-            markup, facts = tree_markup(genome, size), counted(len(genome.nodes), "node")
+            markup, facts = (
+                tree_markup(genome, size, specimen.run.data.feature_names),
+                counted(len(genome.nodes), "node"),
+            )
         case GridGenome():
             markup, active = grid_markup(genome, size), sum(node.active for node in genome.nodes)
             facts = f"{active} of {genome.columns} × {genome.rows} nodes active"
@@ -100,7 +103,8 @@ def genome_figure(specimen: Specimen, *, size: tuple[float, float] = (430, 230))
     facts += f", {changes} changed" * bool(changes) + f"; {drifted:,} drifted" * bool(drifted)
     note = f"{facts}.\nGeneration {specimen.generation}: {specimen.origin}."
     return style.figure(
-        [], meta={"markup": markup, "note": note, "colour": style.method_colour(specimen.method)}
+        [],
+        meta={"markup": markup, "note": note, "colour": style.method_colour(specimen.run.method)},
     )
 
 

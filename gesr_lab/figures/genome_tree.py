@@ -1,5 +1,7 @@
 """A tree genome as SVG."""
 
+from collections.abc import Sequence
+
 from gesr_lab.expr.formula import Step
 from gesr_lab.figures import svg
 from gesr_lab.figures.tree_layout import extent, nodes_to_open, subtree_totals, tidy_positions
@@ -11,11 +13,13 @@ _LEAST_ZOOM, _MOST_ZOOM = 0.75, 1.5
 _NEVER_FOLDED = 640
 
 
-def tree_markup(genome: TreeGenome, size: tuple[float, float]) -> str:
+def tree_markup(genome: TreeGenome, size: tuple[float, float], names: Sequence[str]) -> str:
     """Where the tree does not fit, the branches with least change fold into one node each."""
     nodes, root = genome.nodes, len(genome.nodes) - 1
     shape = [Step(0, node.children) for node in nodes]
-    labels = [svg.gene_label(node.label) for node in nodes]
+    labels = [
+        (svg.short_label if node.label in names else svg.gene_label)(node.label) for node in nodes
+    ]
     widths = [
         max(svg.node_width(label), 24.0 * bool(node.children)) + _GAP
         for label, node in zip(labels, nodes, strict=True)

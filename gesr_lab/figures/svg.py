@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gesr_lab.figures.style import clipped
 
 NODE_HEIGHT = 18.0
-_LETTER = 5.7
+_LETTER = 6.0
 
 
 def short_label(label: str, length: int = 7) -> str:
@@ -16,7 +16,9 @@ def short_label(label: str, length: int = 7) -> str:
 
 
 def gene_label(label: str) -> str:
-    """Like `short_label`, but a constant is rounded instead of cut."""
+    """Like `short_label`, but a constant or an exponent is rounded instead of cut."""
+    if label.startswith("^"):
+        return "^" + gene_label(label[1:])
     try:
         value = float(label)
     except ValueError:

@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 import time
 from collections.abc import Sequence
 
@@ -120,10 +121,11 @@ class Column:
 
 
 def wrappable(latex: str) -> str:
-    """MathJax breaks a line at a thin space, which splits a product, but not in sized brackets."""
+    """MathJax breaks lines within a product, but not within sized brackets. This swaps the two."""
     if len(latex) <= _LONG_LATEX:
-        latex = latex.replace(r"\frac{", r"\dfrac{")
-    return latex.replace(r"\left(", "(").replace(r"\right)", ")").replace(r"\,", r"{\,}")
+        latex = re.sub(r"(?<!\^\{)(?<!\^\{-)\\frac\{", r"\\dfrac{", latex)
+    latex = latex.replace(r"\left(", "(").replace(r"\right)", ")")
+    return latex.replace(r"\,", r"{\,}").replace(r" \cdot ", r"{\,\cdot\,}")
 
 
 def _activity(lane: Lane) -> str:

@@ -1,53 +1,75 @@
 """The live lab: one run, its controls and its panels."""
 
-from dataclasses import fields, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from gesr_lab.datasets.dataset import Dataset
 from gesr_lab.methods.registry import method_named
-from gesr_lab.runs.run import Run
-from gesr_lab.search.settings import Setting, Settings
+from gesr_lab.runs.run import FilePath, Run
+from gesr_lab.search.settings import Setting
 from gesr_lab.widgets.board import Board
 from gesr_lab.widgets.formula_card import FormulaCard
 from gesr_lab.widgets.live import LiveView
 from gesr_lab.widgets.pickers import Pickers, Recipe
 from gesr_lab.widgets.settings_form import SettingsForm
+from gesr_lab.widgets.setup import Setup
 from gesr_lab.widgets.transport import status_text
-
-_SHARED_SETTINGS = {field.name for field in fields(Settings)}
 
 
 class Lab(LiveView[Run]):
-    """Watch and steer a search. `data` is a Dataset or a name from `list_problems()`.
+    """Watch and steer a search. `data` is a Dataset, a name from `list_problems()`, or a Run.
 
     Other keywords are those of `Run`. The lab closes when its cell is run again.
     """
 
     def __init__(
         self,
-        data: Dataset | str | None = None,
+        data: Dataset | Run | str | None = None,
         method: str = "gesr",
         *,
         preset: str | None = None,
         random_state: int | None = 0,
         n_jobs: int = 1,
         test_size: float = 0.25,
+        sample_weight: Any = None,
+        guesses: Iterable[str] | None = None,
+        checkpoint: FilePath | None = None,
         **settings: Any,
     ) -> None:
-        presets = list(method_named(method).presets)
-        self._recipe = replace(Recipe.first("Lab", data, random_state, preset), method=method)
-        self._own_data = data if isinstance(data, Dataset) else None
-        self._new_run = partial(Run, n_jobs=n_jobs, test_size=test_size)
-        self._given_method, self._given_settings = method, settings
+        if isinstance(data, Run):
+            extras = (preset, sample_weight, guesses, checkpoint, settings or None)
+            is_plain = (method, random_state, n_jobs, test_size) == ("gesr", 0, 1, 0.25)
+            if not is_plain or any(each is not None for each in extras):
+                raise TypeError(
+                    "A Run brings its own method, seed and settings, so Lab(run) takes none. "
+                    "Change them with run.update(...) or run.fork(...)."
+                )
+            run, self._setup = data, Setup.of(data)
+        else:
+            recipe = replace(Recipe.first("Lab", data, random_state, preset), method=method)
+            self._setup = Setup(
+                recipe,
+                data if isinstance(data, Dataset) else None,
+                n_jobs,
+                test_size,
+                {recipe.problem: sample_weight},
+                (guesses,) if isinstance(guesses, str) else () if guesses is None else (*guesses,),
+                settings,
+                method,
+            )
+            run = self._setup.new_run({})
+            run.checkpoint = checkpoint
         # Changes that the run does not have yet, by name.
         self._pending: dict[str, tuple[Setting, Any]] = {}
-        self._prepare(self._make_run(self._recipe, {}))
+        self._prepare(run)
 
         publisher, submit = self._publisher, self._publisher.submit
-        self._pickers = Pickers(self._recipe, self._own_data, presets, submit, self._restart)
+        recipe, presets = self._setup.recipe, list(method_named(run.method).presets)
+        self._pickers = Pickers(recipe, self._setup.own_data, presets, submit, self._follow_pickers)
         self._board = Board(submit, on_drawn=publisher.acknowledge, seek=self._player.seek)
-        self._board.describe(method)
+        self._board.describe(run.method)
         self._card = FormulaCard(submit, refresh=publisher.refresh, unpick=self._board.unpick)
         self._form = SettingsForm(submit, self._change_setting)
         self._show_choices()
@@ -62,33 +84,23 @@ class Lab(LiveView[Run]):
         run = self._player.run
         return f"Lab({run.data.name!r}, method={run.method!r})"
 
-    def _make_run(self, recipe: Recipe, changes: dict[str, Any]) -> Run:
-        given = self._given_settings
-        if recipe.method != self._given_method:
-            given = {
-                name: given[name] for name in given.keys() & {*_SHARED_SETTINGS, "sample_weight"}
-            }
-        return self._new_run(
-            recipe.load(self._own_data),
-            recipe.method,
-            preset=recipe.preset,
-            random_state=recipe.seed,
-            **{**given, **changes},
-        )
-
     def _reset(self) -> None:
-        self._restart(self._recipe)
+        self._restart(self._setup)
 
-    def _restart(self, recipe: Recipe) -> None:
+    def _follow_pickers(self, recipe: Recipe) -> None:
+        self._restart(self._setup.with_recipe(recipe))
+
+    def _restart(self, setup: Setup) -> None:
         """The settings on screen carry over, except to another method or preset."""
-        kept = vars(self._player.run.settings) | self._pending_values()
-        is_alike = (recipe.method, recipe.preset) == (self._recipe.method, self._recipe.preset)
+        old, recipe = self._player.run, setup.recipe
+        kept = vars(old.settings) | self._pending_values()
+        is_alike = (recipe.method, recipe.preset) == (old.method, old.preset)
         try:
-            run = self._make_run(recipe, kept if is_alike else {})
+            run = setup.new_run(kept if is_alike else {})
         except (ValueError, TypeError) as error:
             self._tell(f"Could not start again: {error}")
         else:
-            self._recipe, self._pending = recipe, {}
+            self._setup, self._pending = setup, {}
             self._player.load(run)
             self._tell("")
         self._show_choices()
@@ -125,7 +137,7 @@ class Lab(LiveView[Run]):
 
     def _show_choices(self) -> None:
         run = self._player.run
-        self._pickers.show(self._recipe, run.data)
+        self._pickers.show(self._setup.recipe, run.data)
         self._form.show(run.settings, self._pending_values())
 
     def _show_controls(self) -> None:

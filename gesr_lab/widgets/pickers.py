@@ -15,7 +15,7 @@ from gesr_lab.figures.style import clipped
 from gesr_lab.methods.registry import METHODS
 from gesr_lab.widgets.parts import Submit, on_value, styled
 
-_OWN_DATA = ""
+OWN_DATA = ""
 _FIRST_PROBLEM = "nguyen-5"
 _ROWS = (20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)
 _NOISES = (0.0, 0.001, 0.01, 0.05, 0.1, 0.2, 0.5)
@@ -47,7 +47,7 @@ class Recipe:
         return cls(problem, seed, preset or "default")
 
     def load(self, own_data: Dataset | None) -> Dataset:
-        if self.problem == _OWN_DATA and own_data is not None:
+        if self.problem == OWN_DATA and own_data is not None:
             return own_data
         measured = find_problem(self.problem).law is None
         return load_problem(
@@ -73,7 +73,7 @@ class Pickers:
         names = [(name, name) for name in problems()]
         if own_data is not None:
             name = "" if own_data.name == "data" else f": {clipped(own_data.name, 24)}"
-            names.insert(0, (f"Your data{name}", _OWN_DATA))
+            names.insert(0, (f"Your data{name}", OWN_DATA))
         menu = partial(_menu, recipe)
         self._controls = {
             "problem": menu("problem", names, "What to find a formula for"),
@@ -102,7 +102,7 @@ class Pickers:
         self._recipe = recipe
         for name, control in self._controls.items():
             control.value = getattr(recipe, name)
-        own = recipe.problem == _OWN_DATA
+        own = recipe.problem == OWN_DATA
         applies = {"rows": not own and data.law is not None, "noise": not own, "dummies": not own}
         for name, shown in applies.items():
             self._controls[name].layout.display = None if shown else "none"

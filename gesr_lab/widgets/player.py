@@ -49,8 +49,8 @@ class Player(Generic[P]):
         self._lock = threading.Condition()
         self._worker = Worker("player", self._work)
         self._speed = speed
-        self._position = self._computed = -1
-        self._steps_owed = 1
+        self._position = self._computed = run.generation
+        self._steps_owed = int(run.generation < 0)
         self._updates: list[tuple[dict[str, Any], Callable[[Exception | None], None]]] = []
         self._playing = self._stepping = self._closed = False
         self._compiled_kernels = 0
@@ -60,7 +60,7 @@ class Player(Generic[P]):
         self._jumps = 0
 
     def start(self) -> None:
-        """Computes generation 0."""
+        """Computes generation 0, if the run has none."""
         self._worker.wake()
 
     def started_run(self) -> P:
@@ -127,13 +127,14 @@ class Player(Generic[P]):
         self._worker.wake()
 
     def load(self, run: P) -> None:
-        """Replaces the run and pauses at its generation 0."""
+        """Replaces the run and pauses at its newest generation, or else makes its first."""
         with self._lock:
             self.run = run
-            self._position = self._computed = -1
-            self._steps_owed, self._updates = 1, []
+            self._position = self._computed = run.generation
+            self._steps_owed, self._updates = int(run.generation < 0), []
             self._playing, self._error = False, None
             self._jumps += 1
+            self._lock.notify_all()
         self._changed()
 
     def close(self) -> None:

@@ -119,3 +119,9 @@ def test_the_best_genome_outlives_a_fresh_start():
     then = run.population(specimen.generation)
     assert then.formula(then.best_index) == fresh.best
     assert specimen.genome == specimen_of(run, specimen.generation).genome
+
+
+def test_a_column_named_like_a_number_is_not_rounded():
+    run = gl.Run(gl.Dataset(X[:, 0], 2 * X[:, 0], feature_names=["2024"]), "tgp")
+    run.step()
+    assert "2024" in [each.text for each in drawn(best_specimen(run, 0)).iter("text")]

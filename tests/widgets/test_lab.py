@@ -253,3 +253,27 @@ def test_after_a_fresh_start_the_lab_says_that_the_genome_is_not_the_runs_best(u
     lab._player.seek(fresh.generation)
     until(lambda: "not the run's" in lab._board._tree.figure)
     lab.close()
+
+
+def test_a_saved_run_is_scrubbed_resumed_and_reset_as_it_was_made(open_lab, until, tmp_path):
+    data = gl.load_problem("friedman-1", rows=60)
+    options = {"sample_weight": np.arange(60), "test_size": 0.4, "guesses": ["a*x4 + b"]}
+    whole = gl.Run(data, "tgp", random_state=5, generations=5, population_size=30, **options)
+    bests = [event.best for event in whole]
+    whole.fork(3).save(tmp_path / "three.gesr")
+    run = gl.Run.load(tmp_path / "three.gesr")
+    screen = open_lab(run)
+    until(lambda: screen.at(3))
+    assert screen.lab.run is run and run.generation == 3
+    assert (screen["Method"].value, screen["Seed"].value) == ("tgp", 5)
+    screen.send("R² by generation", type="click", point=1, meta=screen.meta("R² by generation"))
+    until(lambda: screen.at(1))
+    for label in ("Play", "Reset"):
+        screen[label].click()
+        if label == "Reset":
+            until(lambda: screen.at(0))
+            screen["Play"].click()
+        until(lambda: screen.at(5))
+        assert [event.best for event in screen.lab.run.events] == bests
+    with pytest.raises(TypeError, match="brings its own"):
+        gl.Lab(run, generations=9)
