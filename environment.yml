@@ -11,6 +11,7 @@ dependencies:
   - anywidget>=0.9
   - defusedxml>=0.7
   - ipywidgets>=8.1
+  - joblib>=1.5
   - jupyterlab>=4.2
   - numba>=0.61
   - numpy>=2.0
@@ -21,6 +22,7 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.13
   - sympy>=1.13
+  - threadpoolctl>=3.5
   - tqdm>=4.66
   - pip
   - pip:

@@ -13,6 +13,7 @@ _HOMES = {
     "Lab": "gesr_lab.widgets.lab",
     "LinearGPRegressor": "gesr_lab.estimators",
     "Run": "gesr_lab.runs.run",
+    "Study": "gesr_lab.studies.study",
     "TreeGPRegressor": "gesr_lab.estimators",
     "list_problems": "gesr_lab.datasets.catalogue",
     "load_problem": "gesr_lab.datasets.catalogue",

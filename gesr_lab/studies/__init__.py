@@ -1,0 +1,1 @@
+"""Grids of runs: planned, run through joblib, stored, and compared."""
