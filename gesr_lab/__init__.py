@@ -17,6 +17,7 @@ _HOMES = {
     "TreeGPRegressor": "gesr_lab.estimators",
     "list_problems": "gesr_lab.datasets.catalogue",
     "load_problem": "gesr_lab.datasets.catalogue",
+    "plot": "gesr_lab.figures.plot",
     "read_table": "gesr_lab.datasets.reader",
     "similarity": "gesr_lab.similarity",
 }

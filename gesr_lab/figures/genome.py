@@ -81,30 +81,39 @@ def change_count(genome: Genome) -> int:
     return 0
 
 
-def genome_figure(specimen: Specimen, *, size: tuple[float, float] = (430, 230)) -> style.Figure:
-    """A figure without traces, whose `meta` holds HTML for an area of `size` pixels."""
+def genome_note(specimen: Specimen) -> str:
     genome, drifted = specimen.genome, 0
     match genome:
         case TreeGenome():
-            markup, facts = (
-                tree_markup(genome, size, specimen.run.data.feature_names),
-                counted(len(genome.nodes), "node"),
-            )
+            facts = counted(len(genome.nodes), "node")
         case GridGenome():
-            markup, active = grid_markup(genome, size), sum(node.active for node in genome.nodes)
+            active = sum(node.active for node in genome.nodes)
             facts = f"{active} of {genome.columns} × {genome.rows} nodes active"
             drifted = sum(node.changed and not node.active for node in genome.nodes)
         case LinearGenome():
-            markup, introns = _listing(genome), sum(line.intron for line in genome.instructions)
+            introns = sum(line.intron for line in genome.instructions)
             facts = f"{counted(len(genome.instructions), 'line')}, {counted(introns, 'intron')}"
         case CoefficientGenome():
-            markup, facts = _coefficients(genome), counted(len(genome.coefficients), "coefficient")
+            facts = counted(len(genome.coefficients), "coefficient")
     changes = change_count(genome) - drifted
     facts += f", {changes} changed" * bool(changes) + f"; {drifted:,} drifted" * bool(drifted)
-    note = f"{facts}.\nGeneration {specimen.generation}: {specimen.origin}."
+    return f"{facts}.\nGeneration {specimen.generation}: {specimen.origin}."
+
+
+def genome_figure(specimen: Specimen, *, size: tuple[float, float] = (430, 230)) -> style.Figure:
+    """A figure without traces, whose `meta` holds HTML for an area of `size` pixels."""
+    match genome := specimen.genome:
+        case TreeGenome():
+            markup = tree_markup(genome, size, specimen.run.data.feature_names)
+        case GridGenome():
+            markup = grid_markup(genome, size)
+        case LinearGenome():
+            markup = _listing(genome)
+        case CoefficientGenome():
+            markup = _coefficients(genome)
+    colour = style.method_colour(specimen.run.method)
     return style.figure(
-        [],
-        meta={"markup": markup, "note": note, "colour": style.method_colour(specimen.run.method)},
+        [], meta={"markup": markup, "note": genome_note(specimen), "colour": colour}
     )
 
 

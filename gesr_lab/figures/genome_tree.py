@@ -1,6 +1,7 @@
 """A tree genome as SVG."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from gesr_lab.expr.formula import Step
 from gesr_lab.figures import svg
@@ -13,7 +14,19 @@ _LEAST_ZOOM, _MOST_ZOOM = 0.75, 1.5
 _NEVER_FOLDED = 640
 
 
-def tree_markup(genome: TreeGenome, size: tuple[float, float], names: Sequence[str]) -> str:
+class TreePlan(NamedTuple):
+    """`at` has the centre of each node that is drawn. `sizes` and `changes` count subtrees."""
+
+    at: dict[int, tuple[float, float]]
+    opened: set[int]
+    labels: list[str]
+    sizes: list[float]
+    changes: list[float]
+    width: float
+    height: float
+
+
+def tree_plan(genome: TreeGenome, size: tuple[float, float], names: Sequence[str]) -> TreePlan:
     """Where the tree does not fit, the branches with least change fold into one node each."""
     nodes, root = genome.nodes, len(genome.nodes) - 1
     shape = [Step(0, node.children) for node in nodes]
@@ -34,10 +47,14 @@ def tree_markup(genome: TreeGenome, size: tuple[float, float], names: Sequence[s
     positions = tidy_positions(shape, root, opened, widths)
     left, right, levels = extent(positions, widths)
     at = {index: (x - left + 3, (depth + 0.5) * _LEVEL) for index, (x, depth) in positions.items()}
+    return TreePlan(at, opened, labels, sizes, changes, right - left + 6, levels * _LEVEL)
 
+
+def tree_markup(genome: TreeGenome, size: tuple[float, float], names: Sequence[str]) -> str:
+    at, opened, labels, sizes, changes, width, height = tree_plan(genome, size, names)
     edges, genes = [], []
     for index, (x, y) in at.items():
-        node = nodes[index]
+        node = genome.nodes[index]
         if node.children and index not in opened:
             tip = f"A folded branch of {sizes[index]:.0f} nodes. Enlarge the panel to see it."
             classes = svg.flags(folded=True, changed=changes[index] > 0)
@@ -48,6 +65,5 @@ def tree_markup(genome: TreeGenome, size: tuple[float, float], names: Sequence[s
         edges += [
             f"M{x:.1f} {y:.1f}L{at[child][0]:.1f} {at[child][1]:.1f}" for child in node.children
         ]
-    width, height = right - left + 6, levels * _LEVEL
     zoom = max(_LEAST_ZOOM, min(_MOST_ZOOM, size[0] / width, size[1] / height))
     return svg.picture([f'<path d="{"".join(edges)}"/>', *genes], width, height, "Tree", zoom)
