@@ -72,12 +72,13 @@ function sketchText(pen, [x, y], index, { text, textfont, textposition }, family
 }
 
 function sketch(canvas, data, layout) {
-  const [width, height] = [layout.width, layout.height].map((side) => side * devicePixelRatio);
+  const density = devicePixelRatio * (canvas.currentCSSZoom ?? 1);
+  const [width, height] = [layout.width, layout.height].map((side) => side * density);
   Object.assign(canvas, { width, height });
   Object.assign(canvas.style, { width: `${layout.width}px`, height: `${layout.height}px` });
   const pen = canvas.getContext("2d");
   const { area, place } = toPixels(layout);
-  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.scale(density, density);
   pen.rect(...area);
   pen.clip();
   for (const trace of data) {
