@@ -15,10 +15,12 @@ _HOMES = {
     "Run": "gesr_lab.runs.run",
     "Study": "gesr_lab.studies.study",
     "TreeGPRegressor": "gesr_lab.estimators",
+    "as_code": "gesr_lab.runs.script",
     "list_problems": "gesr_lab.datasets.catalogue",
     "load_problem": "gesr_lab.datasets.catalogue",
     "plot": "gesr_lab.figures.plot",
     "read_table": "gesr_lab.datasets.reader",
+    "save_replay": "gesr_lab.widgets.replay",
     "similarity": "gesr_lab.similarity",
 }
 

@@ -51,7 +51,7 @@ def writable_path(path: str | os.PathLike[str]) -> Path:
 
 
 @contextmanager
-def _replacing(location: Location) -> Iterator[IO[bytes]]:
+def replacing(location: Location) -> Iterator[IO[bytes]]:
     if not isinstance(location, str | os.PathLike):
         yield location
         return
@@ -80,7 +80,7 @@ def write(location: Location, document: Any, arrays: Mapping[str, np.ndarray]) -
     sizes = {f"{name}.npy": array.nbytes + 512 for name, array in arrays.items()}
     _check_sizes(sizes | {DOCUMENT: len(text)})
     with (
-        _replacing(location) as file,
+        replacing(location) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
     ):
         with archive.open(DOCUMENT, "w") as member:
