@@ -32,6 +32,13 @@ _OPERATOR_WORDS = {
     OLIVE: ("node", "point", "micro", "neutral"),
     PINK: ("constant",),
     GREY: ("random", "copy"),
+    "#3f5efb": ("new term",),
+    "#a445ed": ("new shape",),
+    "#00c2b8": ("regrown sum",),
+    "#9c6644": ("regrown ratio",),
+    "#e5256f": ("power law",),
+    "#6cc417": ("regrouping",),
+    INK: ("your guess",),
 }
 
 # 1 − R² below 10 to the minus this power is drawn as an exact fit.

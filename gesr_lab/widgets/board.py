@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import ipywidgets
 
+from gesr_lab.expr.formula import Formula
 from gesr_lab.figures.fit import data_figure, fit_figure, residuals_figure
 from gesr_lab.figures.front import front_figure
 from gesr_lab.figures.genome import genome_figure, genome_help, specimen_of
+from gesr_lab.figures.inputs import importance_figure, response_figure
 from gesr_lab.figures.progress import Scale, progress_figure
 from gesr_lab.figures.semantic_space import SemanticSpace, cloud_figure, individual_text
 from gesr_lab.figures.style import Figure
 from gesr_lab.figures.tree import subtree_text, tree_figure
 from gesr_lab.methods.registry import method_named
 from gesr_lab.runs.run import Run
+from gesr_lab.runs.scored import Scored
 from gesr_lab.search.method import Method
 from gesr_lab.widgets.formula_card import Subject
 from gesr_lab.widgets.panel import Panel
@@ -40,7 +43,8 @@ _TREE_HELP = (
 )
 _FIT_HELP = (
     "Fit: the formula against the data. Residuals: what it gets wrong on each row. Front: the "
-    "most accurate formula found at each size; the one after the last big step is often the law."
+    "most accurate formula found at each size; the one after the last big step is often the law. "
+    "Inputs: how much the formula leans on each input, and what it predicts along one of them."
 )
 _GUIDED_TREE = "Subtree probabilities", ["Folded", "Every node", "Genome"], _TREE_HELP
 _GENOME = "Genome", ["Genome", "Formula tree", "Every node"]
@@ -78,9 +82,10 @@ class Board:
         )
         self._fit = panel(
             "Formula and data",
-            ["Fit", "Residuals", "Front"],
+            ["Fit", "Residuals", "Front", "Inputs"],
             _FIT_HELP,
-            on_click=self._if_current(self._pick_from_front),
+            on_click=self._if_current(self._click_in_fit),
+            on_action=self._leave_input,
         )
         self._panels = [self._space, self._curve, self._tree, self._fit]
         self.widget = styled(ipywidgets.Box(self._panels), "board")
@@ -88,6 +93,7 @@ class Board:
         self._runs_seen = 0
         self._projection: SemanticSpace | None = None
         self._picked_at = -1
+        self._input: int | None = None
         self.unpick()
 
     @property
@@ -101,12 +107,17 @@ class Board:
     def unpick(self) -> None:
         self._individual: int | None = None
         self._on_front: int | None = None
+        self._guess: int | None = None
         self._branches: list[int] = []
+
+    def pick_guess(self, index: int, generation: int) -> None:
+        self._stop_at({"generation": generation})
+        self._guess = index
 
     def show(self, run: Run, generation: int) -> Subject | None:
         """Draws one generation, and returns the formula that the panels are about."""
         if run is not self._run:
-            self._run, self._projection = run, None
+            self._run, self._projection, self._input = run, None, None
             self._runs_seen += 1
             self.describe(run.method)
             self.unpick()
@@ -126,20 +137,33 @@ class Board:
             **place,
         )
         self._show_tree(generation, place)
-        if self._fit.view == "Front":
-            front = partial(front_figure, events[generation], selected=subject.formula)
-            self._fit.show((run, generation, subject.formula), front, **place)
-        else:
-            draw = fit_figure if self._fit.view == "Fit" else residuals_figure
-            self._fit.show((run, subject.formula), partial(draw, run, subject.formula))
+        self._show_fit(subject.formula, place)
         return subject
+
+    def _show_fit(self, formula: Formula, place: dict[str, int]) -> None:
+        run, panel, view = self._run, self._fit, self._fit.view
+        names = run.data.feature_names
+        column = 0 if len(names) == 1 else self._input
+        panel.action = "← All inputs" if view == "Inputs" and self._input is not None else ""
+        if view == "Front":
+            front = partial(front_figure, run.events[place["generation"]], selected=formula)
+            panel.show((place, formula), front, view=view, **place)
+        elif view != "Inputs":
+            draw = fit_figure if view == "Fit" else residuals_figure
+            panel.show((run, formula), partial(draw, run, formula))
+        elif column is None:
+            ranking = partial(importance_figure, run, formula)
+            panel.show((run, formula), ranking, view=view, run=place["run"])
+        else:
+            response = partial(response_figure, run, formula, names[column])
+            panel.show((run, formula, column), response)
 
     def _subject(self, generation: int) -> Subject:
         event = self._run.events[generation]
-        if self._on_front is not None:
-            scored = event.front[self._on_front]
+        if scored := self._outsider(generation, self._on_front, self._guess):
+            title = "From the front" if self._guess is None else "Your guess"
             errors = scored.train_error, scored.test_error
-            return Subject("From the front", scored.formula, *errors, picked=True)
+            return Subject(title, scored.formula, *errors, picked=True)
         if self._individual is None:
             return Subject("Best so far", event.best, event.train_error, event.test_error)
         population = self._run.population(generation)
@@ -152,6 +176,12 @@ class Board:
             picked=True,
         )
 
+    def _outsider(self, generation: int, on_front: int | None, guess: int | None) -> Scored | None:
+        """A picked formula that need not be in the population."""
+        if guess is not None:
+            return cast(Scored, self._run._guesses[guess].scored)
+        return None if on_front is None else self._run.events[generation].front[on_front]
+
     def _show_space(self, generation: int, place: dict[str, int]) -> None:
         space = self._projection = self._projection or SemanticSpace(self._run)
         project = space.around_target if self._space.view == "Target" else space.principal_plane
@@ -163,9 +193,9 @@ class Board:
 
     def _show_tree(self, generation: int, place: dict[str, int]) -> None:
         root = self._branches[-1] if self._branches else None
-        pick = {"individual": self._individual, "on_front": self._on_front}
-        # A formula from the front may have no individual left to take a genome from.
-        as_genome = self._tree.view == "Genome" and self._on_front is None
+        pick = {"individual": self._individual, "on_front": self._on_front, "guess": self._guess}
+        outsider = self._outsider(generation, self._on_front, self._guess)
+        as_genome = self._tree.view == "Genome" and not outsider
         self._tree.action = "↑ Up" if self._branches and not as_genome else ""
 
         def draw() -> Figure:
@@ -177,16 +207,13 @@ class Board:
                 figure = tree_figure(
                     *self._tree_of({**place, **pick}), size=size, root=root, fold=fold
                 )
-            if (
-                self._individual is None
-                and self._on_front is None
-                and self._has_lost_best(generation)
-            ):
+            if self._individual is None and not outsider and self._has_lost_best(generation):
                 meta = figure["layout"]["meta"]
                 meta["note"] = f"This generation's best, not the run's. {meta['note']}"
             return figure
 
-        self._tree.show((self._run, generation, pick, root, self._tree.size), draw, **place, **pick)
+        key = place, pick, outsider and outsider.formula, root, self._tree.size
+        self._tree.show(key, draw, **place, **pick)
 
     def _has_lost_best(self, generation: int) -> bool:
         """True after a start from scratch, until the population has caught up."""
@@ -196,8 +223,8 @@ class Board:
 
     def _tree_of(self, meta: dict[str, Any]) -> tuple[Any, Any]:
         """The formula of a tree figure, and its node choice if it has one."""
-        if meta["on_front"] is not None:
-            return self._run.events[meta["generation"]].front[meta["on_front"]].formula, None
+        if scored := self._outsider(meta["generation"], meta["on_front"], meta["guess"]):
+            return scored.formula, None
         population = self._run.population(meta["generation"])
         index = population.best_index if meta["individual"] is None else meta["individual"]
         choice = population.node_choice(index)
@@ -218,9 +245,15 @@ class Board:
         self._stop_at(meta)
         self._individual = index
 
-    def _pick_from_front(self, index: int, meta: dict[str, Any]) -> None:
-        self._stop_at(meta)
-        self._on_front = index
+    def _click_in_fit(self, index: int, meta: dict[str, Any]) -> None:
+        if meta["view"] == "Inputs":
+            self._input = index
+        else:
+            self._stop_at(meta)
+            self._on_front = index
+
+    def _leave_input(self) -> None:
+        self._input = None
 
     def _open_branch(self, node: int, meta: dict[str, Any]) -> None:
         formula, _ = self._tree_of(meta)
@@ -228,7 +261,7 @@ class Board:
         if formula.steps[node].operands and node not in [len(formula.steps) - 1, *branches]:
             self._stop_at(meta)
             self._individual, self._on_front = meta["individual"], meta["on_front"]
-            self._branches = [*branches, node]
+            self._guess, self._branches = meta["guess"], [*branches, node]
 
     def _leave_branch(self) -> None:
         self._branches = self._branches[:-1]

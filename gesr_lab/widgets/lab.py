@@ -1,6 +1,6 @@
 """The live lab: one run, its controls and its panels."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,11 +10,16 @@ from gesr_lab.methods.registry import method_named
 from gesr_lab.runs.run import FilePath, Run
 from gesr_lab.search.settings import Setting
 from gesr_lab.widgets.board import Board
+from gesr_lab.widgets.chores import Chores
+from gesr_lab.widgets.drawers import Drawer, Drawers
+from gesr_lab.widgets.file_drawer import FileDrawer
 from gesr_lab.widgets.formula_card import FormulaCard
+from gesr_lab.widgets.formula_drawer import FormulaDrawer
 from gesr_lab.widgets.live import LiveView
 from gesr_lab.widgets.pickers import Pickers, Recipe
 from gesr_lab.widgets.settings_form import SettingsForm
 from gesr_lab.widgets.setup import Setup
+from gesr_lab.widgets.table_drawer import TableDrawer
 from gesr_lab.widgets.transport import status_text
 
 
@@ -72,8 +77,11 @@ class Lab(LiveView[Run]):
         self._board.describe(run.method)
         self._card = FormulaCard(submit, refresh=publisher.refresh, unpick=self._board.unpick)
         self._form = SettingsForm(submit, self._change_setting)
+        self._chores = Chores(submit)
+        self._drawers = Drawers(self._drawer_makers(), submit)
         self._show_choices()
-        self._open(self._pickers.widget, [self._card.widget, self._board.widget, self._form.widget])
+        below = [self._drawers.widget, self._card.widget, self._board.widget, self._form.widget]
+        self._open(self._pickers.widget, below, [self._drawers.handles])
 
     @property
     def run(self) -> Run:
@@ -83,6 +91,37 @@ class Lab(LiveView[Run]):
     def __repr__(self) -> str:
         run = self._player.run
         return f"Lab({run.data.name!r}, method={run.method!r})"
+
+    def _drawer_makers(self) -> dict[str, Callable[[], Drawer]]:
+        submit, chores = self._publisher.submit, self._chores
+        return {
+            "Your table": lambda: TableDrawer(
+                submit, chores, self._setup.test_size, self._use_data
+            ),
+            "Formula": lambda: FormulaDrawer(
+                submit,
+                chores,
+                started_run=self._player.started_run,
+                use=self._use_data,
+                restart=lambda guesses: self._restart(replace(self._setup, guesses=guesses)),
+                pick=self._pick_guess,
+            ),
+            "Save and open": lambda: FileDrawer(
+                submit, chores, lambda: self._player.run, self._use_run
+            ),
+        }
+
+    def _use_data(self, data: Dataset, test_size: float | None = None) -> None:
+        self._restart(self._setup.with_data(data, test_size))
+        self._drawers.open(None)
+
+    def _use_run(self, run: Run) -> None:
+        self._load(run, self._setup.with_run(run))
+
+    def _pick_guess(self, run: Run, index: int) -> None:
+        current, playback = self._player.snapshot()
+        if run is current:
+            self._board.pick_guess(index, playback.position)
 
     def _reset(self) -> None:
         self._restart(self._setup)
@@ -99,10 +138,14 @@ class Lab(LiveView[Run]):
             run = setup.new_run(kept if is_alike else {})
         except (ValueError, TypeError) as error:
             self._tell(f"Could not start again: {error}")
+            self._show_choices()
         else:
-            self._setup, self._pending = setup, {}
-            self._player.load(run)
-            self._tell("")
+            self._load(run, setup)
+
+    def _load(self, run: Run, setup: Setup) -> None:
+        self._setup, self._pending = setup, {}
+        self._player.load(run)
+        self._tell("")
         self._show_choices()
 
     def _change_setting(self, setting: Setting, value: Any) -> None:
@@ -131,13 +174,15 @@ class Lab(LiveView[Run]):
     def _stop_work(self) -> None:
         super()._stop_work()
         self._card.close()
+        self._chores.close()
+        self._drawers.close()
 
     def _browser_ready(self) -> bool:
         return self._board.ready
 
     def _show_choices(self) -> None:
         run = self._player.run
-        self._pickers.show(self._setup.recipe, run.data)
+        self._pickers.show(self._setup.recipe, run.data, self._setup.added)
         self._form.show(run.settings, self._pending_values())
 
     def _show_controls(self) -> None:
@@ -155,6 +200,8 @@ class Lab(LiveView[Run]):
         of_limit = f" of {limit}" if limit else ""
         self._transport.show_place(playback, "Generation ", str(playback.position), of_limit)
         subject = self._board.show(run, playback.position)
+        if drawer := self._drawers.current:
+            drawer.show(run, playback.position)
         return subject is not None and self._card.show(
             subject, run.train.X, run.data.target_name, playing=playback.playing
         )

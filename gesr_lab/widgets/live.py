@@ -1,6 +1,7 @@
 """What the lab and the arena share: a player, its controls, and a life tied to the cell."""
 
 import html
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, Generic
 
@@ -44,8 +45,9 @@ class LiveView(ipywidgets.VBox, Generic[P]):
         self._status = styled(ipywidgets.HTML(), "status")
         self._notice = styled(ipywidgets.HTML(), "notice")
 
-    def _open(self, above: Any, below: list[Any]) -> None:
-        super().__init__([above, self._transport.widget, self._status, self._notice, *below])
+    def _open(self, above: Any, below: list[Any], beside_status: Sequence[Any] = ()) -> None:
+        status = styled(ipywidgets.HBox([self._status, *beside_status]), "status-row")
+        super().__init__([above, self._transport.widget, status, self._notice, *below])
         styled(self, "lab")
         self._is_open = True
         after_cell = partial(self._publisher.submit, self._catch_up)

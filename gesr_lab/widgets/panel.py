@@ -19,7 +19,9 @@ class Panel(anywidget.AnyWidget):
 
     # One module, because there is no build step and no address to import from.
     _esm = static_file("sketch.js") + static_file("panel.js")
-    _css = "".join(map(static_file, ["lab.css", "genome.css", "arena.css", "classroom.css"]))
+    _css = "".join(
+        static_file(f"{name}.css") for name in ("lab", "genome", "arena", "drawers", "classroom")
+    )
 
     title = traitlets.Unicode().tag(sync=True)
     help = traitlets.Unicode().tag(sync=True)

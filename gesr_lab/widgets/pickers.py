@@ -2,7 +2,7 @@
 
 import html
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -16,6 +16,8 @@ from gesr_lab.methods.registry import METHODS
 from gesr_lab.widgets.parts import Submit, on_value, styled
 
 OWN_DATA = ""
+# Begins the name of a problem that was uploaded, typed, drawn or opened in the lab.
+ADDED = "Yours: "
 _FIRST_PROBLEM = "nguyen-5"
 _ROWS = (20, 50, 100, 200, 500, 1000, 2000, 5000, 10000)
 _NOISES = (0.0, 0.001, 0.01, 0.05, 0.1, 0.2, 0.5)
@@ -46,8 +48,12 @@ class Recipe:
         seed = secrets.randbelow(10**6) if random_state is None else random_state
         return cls(problem, seed, preset or "default")
 
+    @property
+    def from_catalogue(self) -> bool:
+        return self.problem != OWN_DATA and not self.problem.startswith(ADDED)
+
     def load(self, own_data: Dataset | None) -> Dataset:
-        if self.problem == OWN_DATA and own_data is not None:
+        if not self.from_catalogue and own_data is not None:
             return own_data
         measured = find_problem(self.problem).law is None
         return load_problem(
@@ -69,14 +75,12 @@ class Pickers:
         on_change: Callable[[Recipe], None],
         extra: Sequence[Any] = (),
     ) -> None:
-        self._recipe, self._on_change = recipe, on_change
-        names = [(name, name) for name in problems()]
-        if own_data is not None:
-            name = "" if own_data.name == "data" else f": {clipped(own_data.name, 24)}"
-            names.insert(0, (f"Your data{name}", OWN_DATA))
+        self._recipe, self._own_data, self._on_change = recipe, own_data, on_change
         menu = partial(_menu, recipe)
         self._controls = {
-            "problem": menu("problem", names, "What to find a formula for"),
+            "problem": menu(
+                "problem", _problem_options(own_data, ()), "What to find a formula for"
+            ),
             "rows": menu("rows", [(f"{n:,}", n) for n in _ROWS], "Rows drawn from the law"),
             "noise": menu(
                 "noise",
@@ -98,11 +102,12 @@ class Pickers:
         row = styled(ipywidgets.HBox([*self._controls.values(), *extra]), "pickers")
         self.widget = styled(ipywidgets.VBox([row, self._about]), "problem")
 
-    def show(self, recipe: Recipe, data: Dataset) -> None:
+    def show(self, recipe: Recipe, data: Dataset, added: Iterable[str] = ()) -> None:
         self._recipe = recipe
+        own = not recipe.from_catalogue
+        self._controls["problem"].options = _problem_options(self._own_data, added)
         for name, control in self._controls.items():
             control.value = getattr(recipe, name)
-        own = recipe.problem == OWN_DATA
         applies = {"rows": not own and data.law is not None, "noise": not own, "dummies": not own}
         for name, shown in applies.items():
             self._controls[name].layout.display = None if shown else "none"
@@ -119,6 +124,14 @@ class Pickers:
 
     def _change(self, name: str, value: Any) -> None:
         self._on_change(replace(self._recipe, **{name: value}))
+
+
+def _problem_options(own_data: Dataset | None, added: Iterable[str]) -> list[tuple[str, str]]:
+    options = [(clipped(problem, 32), problem) for problem in added]
+    if own_data is not None:
+        name = "" if own_data.name == "data" else f": {clipped(own_data.name, 24)}"
+        options.insert(0, (f"Your data{name}", OWN_DATA))
+    return options + [(name, name) for name in problems()]
 
 
 def _menu(recipe: Recipe, name: str, options: Sequence[Any], tooltip: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 from gesr_lab.datasets.dataset import Dataset
 from gesr_lab.runs.run import Run
 from gesr_lab.search.settings import Settings
-from gesr_lab.widgets.pickers import OWN_DATA, Recipe
+from gesr_lab.widgets.pickers import ADDED, OWN_DATA, Recipe
 
 _SHARED_SETTINGS = {each.name for each in fields(Settings)}
 
@@ -24,6 +24,8 @@ class Setup:
     # The keywords given to the lab, and the method that they were given for.
     given: Mapping[str, Any] = field(default_factory=dict)
     given_method: str = ""
+    # The problems that were brought in through the lab. Each stays in the menu.
+    added: Mapping[str, Dataset] = field(default_factory=dict)
 
     @classmethod
     def of(cls, run: Run) -> "Setup":
@@ -38,10 +40,27 @@ class Setup:
         guesses = self.guesses if recipe.problem == self.recipe.problem else ()
         return replace(self, recipe=recipe, guesses=guesses)
 
-    def with_data(self, data: Dataset, test_size: float) -> "Setup":
-        recipe = replace(self.recipe, problem=OWN_DATA)
+    def with_data(self, data: Dataset, test_size: float | None = None) -> "Setup":
+        problem = ADDED + data.name
         return replace(
-            self, recipe=recipe, own_data=data, test_size=test_size, weights={}, guesses=()
+            self,
+            recipe=replace(self.recipe, problem=problem),
+            test_size=self.test_size if test_size is None else test_size,
+            weights={**self.weights, problem: None},
+            guesses=(),
+            added={**self.added, problem: data},
+        )
+
+    def with_run(self, run: Run) -> "Setup":
+        """The run's own choices, with the problems so far still on offer."""
+        alone, both = Setup.of(run), self.with_data(run.data)
+        problem = both.recipe.problem
+        return replace(
+            alone,
+            recipe=replace(alone.recipe, problem=problem),
+            own_data=self.own_data,
+            weights={**self.weights, problem: alone.weights[OWN_DATA]},
+            added=both.added,
         )
 
     def new_run(self, changes: Mapping[str, Any]) -> Run:
@@ -49,7 +68,7 @@ class Setup:
         if recipe.method != self.given_method:
             given = {name: given[name] for name in given.keys() & _SHARED_SETTINGS}
         return Run(
-            recipe.load(self.own_data),
+            recipe.load(self.added.get(recipe.problem, self.own_data)),
             recipe.method,
             preset=recipe.preset,
             random_state=recipe.seed,
