@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib.metadata import PackageNotFoundError, version
 from typing import NoReturn
 
-from gesr_lab.cli import fit, notebooks, predict, study
+from gesr_lab.cli import app, fit, notebooks, predict, study
 from gesr_lab.cli.reading import with_flags
 
 
@@ -27,7 +27,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"gesr-lab {_version()}")
     notebooks.add_arguments(parser)
     commands = parser.add_subparsers(title="commands", metavar="[COMMAND]")
-    for name, command in (("fit", fit), ("predict", predict), ("study", study)):
+    for name, command in (("fit", fit), ("predict", predict), ("study", study), ("app", app)):
         about = command.__doc__
         own = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         command.add_arguments(own)

@@ -16,12 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         help="the working folder (default: this one if it has the notebooks, else ./gesr-lab)",
     )
-    parser.add_argument("--port", type=_port, help="the first port to try (default: 8888)")
+    parser.add_argument("--port", type=port_number, help="the first port to try (default: 8888)")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.set_defaults(command=open_notebooks)
 
 
-def _port(text: str) -> int:
+def port_number(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= 65535:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to 65535")
     return int(text)

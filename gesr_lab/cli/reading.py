@@ -13,6 +13,10 @@ _SUBJECT = re.compile(r"^(random_state|n_jobs|max_time|max_size|test_size|header
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="CSV, TSV, text columns or xlsx; - for stdin")
+    add_options(parser)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading the table (worked out from the file by default)")
     group.add_argument("--separator", help=r"between cells: such as ';', '\t', or ' ' for spaces")
     group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="'.' or ','")

@@ -15,6 +15,7 @@ from gesr_lab.widgets.live import LiveView
 from gesr_lab.widgets.parts import on_value
 from gesr_lab.widgets.pickers import Pickers, Recipe
 from gesr_lab.widgets.player import Playback
+from gesr_lab.widgets.presentation import Presentation
 from gesr_lab.widgets.race import Budget, Race
 from gesr_lab.widgets.transport import status_text
 
@@ -28,7 +29,8 @@ class Arena(LiveView[Race]):
     """Race methods on one split. `data` is a Dataset or a name from `list_problems()`.
 
     Each method may spend `evaluations` (50,000 by default) or else `max_time` seconds. `settings`
-    holds each method's own, as in `{"tgp": {"population_size": 2000}}`.
+    holds each method's own, as in `{"tgp": {"population_size": 2000}}`. `controls` and `zoom`
+    are as in `Lab`.
     """
 
     _step_name = "round"
@@ -45,7 +47,10 @@ class Arena(LiveView[Race]):
         random_state: int | None = 0,
         n_jobs: int = 1,
         test_size: float = 0.25,
+        controls: Iterable[str] | None = None,
+        zoom: float = 1.0,
     ) -> None:
+        look = Presentation(controls, zoom)
         self._recipe = Recipe.first("Arena", data, random_state, preset)
         self._own_data = data if isinstance(data, Dataset) else None
         self._settings = _settings_by_method(methods, settings, preset)
@@ -71,6 +76,7 @@ class Arena(LiveView[Race]):
         self._board = ArenaBoard(list(self._settings), self._publisher)
         self._show_choices()
         self._open(self._pickers.widget, [self._board.widget])
+        look.apply(self, self._pickers.parts | self._transport.parts | {"budget": self._budget})
 
     @property
     def runs(self) -> dict[str, Run]:
@@ -178,7 +184,7 @@ def _status_text(race: Race, playback: Playback) -> str:
     if playback.position < playback.last:
         return "Paused, looking back. Play or Step follows the race from here."
     if race.done:
-        return "Finished. Play replays the race; change the budget or the seed for another."
+        return "Finished. Play replays the race."
     if playback.position == 0:
         return "Ready. Press Play to start the race. The method that has spent least moves next."
     return "Paused. Drag the timeline to look back."

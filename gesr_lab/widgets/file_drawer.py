@@ -25,7 +25,7 @@ class FileDrawer(Drawer):
     ) -> None:
         self._chores, self._current, self._use = chores, current, use
         self._run = run = current()
-        self._suggested = _file_name(run)
+        self._suggested = file_name(run)
         self._checkpoint: Path | None = None
         self._if_confirmed: Callable[[], None] | None = None
         self._message = Message(
@@ -61,7 +61,7 @@ class FileDrawer(Drawer):
             left = self._run.checkpoint
             self._message.say(f"{left} keeps the run before this one." if left else "")
             if self._path.value == self._suggested:
-                self._path.value = self._suggested = _file_name(run)
+                self._path.value = self._suggested = file_name(run)
             self._run = run
         elif run.checkpoint == self._checkpoint:
             return
@@ -166,5 +166,5 @@ def _nothing() -> None:
     """Enter could mean Save or Open."""
 
 
-def _file_name(run: Run) -> str:
-    return (re.sub(r"[^\w-]+", "-", run.data.name).strip("-")[:40] or "run") + _SUFFIX
+def file_name(run: Run, suffix: str = _SUFFIX) -> str:
+    return (re.sub(r"[^\w-]+", "-", run.data.name).strip("-")[:40] or "run") + suffix

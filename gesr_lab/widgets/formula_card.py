@@ -98,6 +98,7 @@ class FormulaCard:
         on_value(self._raw, submit, lambda _: refresh())
         self._menu = CopyMenu()
         self._menu.on_msg(lambda _, message, __: submit(self._copy, message["format"]))
+        self.parts = {"copy": self._menu}
         footer = ipywidgets.HBox([self._scores, self._back, self._raw, self._menu])
         self.widget = styled(ipywidgets.VBox([self._maths, styled(footer, "card-row")]), "card")
 

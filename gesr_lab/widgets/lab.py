@@ -17,8 +17,10 @@ from gesr_lab.widgets.formula_card import FormulaCard
 from gesr_lab.widgets.formula_drawer import FormulaDrawer
 from gesr_lab.widgets.live import LiveView
 from gesr_lab.widgets.pickers import Pickers, Recipe
+from gesr_lab.widgets.presentation import Presentation
 from gesr_lab.widgets.settings_form import SettingsForm
 from gesr_lab.widgets.setup import Setup
+from gesr_lab.widgets.share_drawer import ShareDrawer
 from gesr_lab.widgets.table_drawer import TableDrawer
 from gesr_lab.widgets.transport import status_text
 
@@ -26,8 +28,12 @@ from gesr_lab.widgets.transport import status_text
 class Lab(LiveView[Run]):
     """Watch and steer a search. `data` is a Dataset, a name from `list_problems()`, or a Run.
 
-    Other keywords are those of `Run`. The lab closes when its cell is run again.
+    `controls` names the controls to show, and `zoom` enlarges everything for a projector. Other
+    keywords are those of `Run`. The lab closes when its cell is run again.
     """
+
+    # False in the app, whose visitors must not reach the server's files.
+    _takes_paths = True
 
     def __init__(
         self,
@@ -41,8 +47,11 @@ class Lab(LiveView[Run]):
         sample_weight: Any = None,
         guesses: Iterable[str] | None = None,
         checkpoint: FilePath | None = None,
+        controls: Iterable[str] | None = None,
+        zoom: float = 1.0,
         **settings: Any,
     ) -> None:
+        look = Presentation(controls, zoom)
         if isinstance(data, Run):
             extras = (preset, sample_weight, guesses, checkpoint, settings or None)
             is_plain = (method, random_state, n_jobs, test_size) == ("gesr", 0, 1, 0.25)
@@ -76,12 +85,13 @@ class Lab(LiveView[Run]):
         self._board = Board(submit, on_drawn=publisher.acknowledge, seek=self._player.seek)
         self._board.describe(run.method)
         self._card = FormulaCard(submit, refresh=publisher.refresh, unpick=self._board.unpick)
-        self._form = SettingsForm(submit, self._change_setting)
+        self._form = SettingsForm(submit, self._change_setting, look.shows_setting)
         self._chores = Chores(submit)
-        self._drawers = Drawers(self._drawer_makers(), submit)
+        self._drawers = Drawers(look.drawers(self._drawer_makers(), self._takes_paths), submit)
         self._show_choices()
         below = [self._drawers.widget, self._card.widget, self._board.widget, self._form.widget]
         self._open(self._pickers.widget, below, [self._drawers.handles])
+        look.apply(self, self._pickers.parts | self._transport.parts | self._card.parts)
 
     @property
     def run(self) -> Run:
@@ -96,7 +106,7 @@ class Lab(LiveView[Run]):
         submit, chores = self._publisher.submit, self._chores
         return {
             "Your table": lambda: TableDrawer(
-                submit, chores, self._setup.test_size, self._use_data
+                submit, chores, self._setup.test_size, self._use_data, self._takes_paths
             ),
             "Formula": lambda: FormulaDrawer(
                 submit,
@@ -109,6 +119,7 @@ class Lab(LiveView[Run]):
             "Save and open": lambda: FileDrawer(
                 submit, chores, lambda: self._player.run, self._use_run
             ),
+            "Share": lambda: ShareDrawer(submit, chores, self._player.started_run),
         }
 
     def _use_data(self, data: Dataset, test_size: float | None = None) -> None:

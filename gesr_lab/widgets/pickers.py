@@ -99,6 +99,7 @@ class Pickers:
         for name, control in self._controls.items():
             on_value(control, submit, partial(self._change, name))
         self._about = styled(ipywidgets.HTML(), "about")
+        self.parts = self._controls | {"about": self._about}
         row = styled(ipywidgets.HBox([*self._controls.values(), *extra]), "pickers")
         self.widget = styled(ipywidgets.VBox([row, self._about]), "problem")
 

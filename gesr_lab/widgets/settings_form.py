@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import ipywidgets
 
 from gesr_lab.search.settings import Setting, describe
-from gesr_lab.widgets.parts import Submit, close_parts, on_value, styled
+from gesr_lab.widgets.parts import Submit, close_parts, on_value, set_class, styled
 
 _KEY = (
     "A change acts from the next generation and leaves a mark on the curve. Settings with ↻ need "
@@ -24,16 +24,24 @@ class Control(NamedTuple):
 
 
 class SettingsForm:
-    def __init__(self, submit: Submit, on_change: Callable[[Setting, Any], None]) -> None:
-        self._submit, self._on_change = submit, on_change
+    def __init__(
+        self,
+        submit: Submit,
+        on_change: Callable[[Setting, Any], None],
+        offers: Callable[[str], bool],
+    ) -> None:
+        self._submit, self._on_change, self._offers = submit, on_change, offers
         self._controls: dict[str, Control] = {}
         self._groups = styled(ipywidgets.Box(), "groups")
         content = ipywidgets.VBox([styled(ipywidgets.HTML(_KEY), "about"), self._groups])
         self.widget = styled(ipywidgets.Accordion([content], titles=["Settings"]), "settings")
+        # A teacher's few chosen settings are there to be used.
+        self.widget.selected_index = None if offers("settings") else 0
 
     def show(self, settings: Any, pending: dict[str, Any]) -> None:
         """Shows the settings, with the `pending` values that wait for a restart in their place."""
-        described = describe(settings)
+        described = [setting for setting in describe(settings) if self._offers(setting.name)]
+        set_class(self.widget, "gesr-hidden", not described)
         if list(self._controls) != [setting.name for setting in described]:
             self._build(described)
         for setting in described:

@@ -39,7 +39,12 @@ class TableDrawer(Drawer):
     """`use` gets the chosen columns and the share of rows to hold out."""
 
     def __init__(
-        self, submit: Submit, chores: Chores, test_size: float, use: Callable[[Dataset, float], Any]
+        self,
+        submit: Submit,
+        chores: Chores,
+        test_size: float,
+        use: Callable[[Dataset, float], Any],
+        takes_paths: bool,
     ) -> None:
         self._chores, self._use = chores, use
         self._source: Path | IO[bytes] | None = None
@@ -54,8 +59,11 @@ class TableDrawer(Drawer):
         upload = Upload(
             "Upload a table…", submit, on_file=self._read_new, on_error=self._message.warn
         )
-        self._path = text_box("or a path", "on the kernel's machine", submit, self._read_path)
-        read = button("Read", "Read the file at this path", submit, self._read_path)
+        source = row(upload)
+        if takes_paths:
+            self._path = text_box("or a path", "on the kernel's machine", submit, self._read_path)
+            read = button("Read", "Read the file at this path", submit, self._read_path)
+            source.children += (self._path, read)
         self._options = _reader_options()
         for control in self._options.values():
             on_value(control, submit, lambda _: self._read())
@@ -85,7 +93,6 @@ class TableDrawer(Drawer):
         self._found = column(self._preview, self._notes, choices)
         for part in (self._option_row, self._found):
             set_visible(part, False)
-        source = row(upload, self._path, read)
         self.widget = column(source, self._option_row, self._message, self._found)
 
     def close(self) -> None:

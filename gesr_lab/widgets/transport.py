@@ -41,6 +41,7 @@ class Transport:
         buttons = styled(ipywidgets.HBox([self._play, self._pause, step, again]), "buttons")
         parts = [buttons, styled(speed, "speed"), self._timeline]
         self.widget = styled(ipywidgets.HBox(parts), "transport")
+        self.parts = {"speed": speed}
 
     def show_buttons(self, playback: Playback) -> None:
         """The button that makes sense next is the coloured one."""
