@@ -55,11 +55,8 @@ def fit_figure(run: "Run", formula: Formula) -> Figure:
     y_range = style.padded_range(np.concatenate([part.y for part in parts]), 0.12)
     if len(run.data.feature_names) == 1:
         x_range = style.padded_range(np.concatenate([part.X[:, 0] for part in parts]), 0.03)
-        grid = np.linspace(x_range[0], x_range[1], 700)
-        curve = _near(formula.predict(grid[:, None]), y_range)
         traces = [_dots(part, part.X[:, 0], part.y) for part in parts]
-        line = {"color": style.INK, "width": 1.4}
-        traces.append(trace(numbers(grid), numbers(curve), "lines", "formula", line=line))
+        traces.append(_curve(formula, x_range, y_range))
         x_axis = style.axis(_label(run.data.feature_names[0]), x_range)
         y_axis = style.axis(target, y_range)
         note = "The dots are data; the line is the formula."
@@ -72,6 +69,24 @@ def fit_figure(run: "Run", formula: Formula) -> Figure:
         note = "A perfect formula puts every row on the diagonal."
     meta = {"note": note + _sampling_note(run, parts)}
     return style.figure(traces, meta=meta, xaxis=x_axis, yaxis=y_axis)
+
+
+def drawing_figure(
+    points: np.ndarray,
+    formula: Formula | None,
+    names: tuple[str, str],
+    ranges: tuple[list[float], list[float]],
+    note: str,
+) -> Figure:
+    """Points to edit, as the first trace, on axes that do not follow them."""
+    marker = {"color": style.TRAINING, "size": 7}
+    traces = [trace(*map(numbers, points.T), "markers", "your points", marker=marker)]
+    return style.figure(
+        traces if formula is None else [*traces, _curve(formula, *ranges)],
+        meta={"note": note, "drawing": True},
+        xaxis=style.axis(_label(names[0]), ranges[0]),
+        yaxis=style.axis(_label(names[1]), ranges[1]),
+    )
 
 
 def residuals_figure(run: "Run", formula: Formula) -> Figure:
@@ -99,6 +114,13 @@ def residuals_figure(run: "Run", formula: Formula) -> Figure:
             "actual − predicted", [-reach, reach], zeroline=True, zerolinecolor=style.GREY
         ),
     )
+
+
+def _curve(formula: Formula, x_range: list[float], y_range: list[float]) -> dict[str, Any]:
+    grid = np.linspace(x_range[0], x_range[1], 700)
+    curve = _near(formula.predict(grid[:, None]), y_range)
+    line = {"color": style.INK, "width": 1.4}
+    return trace(numbers(grid), numbers(curve), "lines", "formula", line=line)
 
 
 def _label(name: str) -> str:

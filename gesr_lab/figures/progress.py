@@ -1,11 +1,14 @@
 """R² and size by generation, with what caused each improvement."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from gesr_lab.figures import style
+from gesr_lab.figures.branches import Branch, last_shared
+from gesr_lab.figures.origins import improvement, operator_symbol
 from gesr_lab.figures.style import Figure, numbers, trace
 
 if TYPE_CHECKING:
@@ -35,25 +38,22 @@ def story(events: Sequence["Event"]) -> str:
     """The latest improvement in words."""
     for event in reversed(events[1:]):
         if event.improved_by:
-            earlier = events[event.generation - 1]
-            before, after = style.r2_text(earlier.train_error), style.r2_text(event.train_error)
-            if event.train_error < earlier.train_error and before != after:
-                effect = f"raised R² from {before} to {after}"
-            elif event.best.size < earlier.best.size:
-                effect = f"cut the best from {earlier.best.size} to {event.best.size} nodes"
-            else:
-                effect = "improved the best slightly"
-            return f"Generation {event.generation}: {event.improved_by} {effect}."
+            return f"Generation {event.generation}: {improvement(events, event.generation)}."
     return "The best so far is from generation 0, the starting population."
 
 
 def progress_figure(
-    events: Sequence["Event"], *, generation: int | None = None, scale: Scale = "log"
+    events: Sequence["Event"],
+    *,
+    generation: int | None = None,
+    scale: Scale = "log",
+    others: Sequence[Branch] = (),
 ) -> Figure:
     """All the events, with a cursor at `generation`. A point's `customdata` is its generation."""
     last = len(events) - 1
     generation = last if generation is None else generation
-    y_axis = _y_axis(events, scale)
+    histories = [branch.run.events[:] for branch in others]
+    y_axis = _y_axis([*events, *chain(*histories)], scale)
     low, high = y_axis["range"]
     floor = low + 0.06 * (high - low)
 
@@ -88,16 +88,19 @@ def progress_figure(
         traces += _improvements(events, heights)
     traces[0].update(hovertext=tips, hoverinfo="text", customdata=traces[0]["x"])
     traces[0]["line"]["width"] = 3
+    for branch, history in zip(others, histories, strict=True):
+        own = thinned(history[last_shared(events, history) :])
+        errors, sizes = [event.train_error for event in own], [event._best.size for event in own]
+        traces += _branch(branch, own, sizes if scale == "size" else heights(errors))
     traces += _marks(events, low + 0.025 * (high - low)) + _changes(events, low, high)
     if generation < last:
         cursor = {"color": style.INK, "width": 1.5}
         traces.append(trace([generation] * 2, [low, high], "lines", line=cursor))
 
-    end = style.round_up(max(10, last))
     return style.figure(
         traces,
         meta={"note": story(events[: generation + 1])},
-        xaxis=style.axis("generation", [-0.02 * end, 1.02 * end], showgrid=False),
+        xaxis=style.generation_axis(max(map(len, [events, *histories])) - 1),
         yaxis=y_axis,
     )
 
@@ -122,6 +125,18 @@ def _curve(
     return trace(x, y, mode, name, line=line, opacity=1 if dash == "solid" else 0.6)
 
 
+def _branch(branch: Branch, events: list["Event"], y: list[Any]) -> list[dict[str, Any]]:
+    """Another branch's best, from a ring at the generation where it parts from this one."""
+    x = [event.generation for event in events]
+    tips = [f"{branch.name}<br>{_tip(event)}" for event in events]
+    line = {"color": branch.colour, "dash": "dash", "width": 2}
+    ring = {"symbol": "circle-open", "size": 13, "color": branch.colour, "line": {"width": 2}}
+    return [
+        trace(x, y, "lines", branch.name, line=line, hovertext=tips),
+        trace(x[:1], y[:1], "markers", marker=ring),
+    ]
+
+
 def _tip(event: "Event") -> str:
     lines = [
         f"Generation {event.generation}",
@@ -138,8 +153,9 @@ def _improvements(events: Sequence["Event"], heights: Any) -> list[dict[str, Any
         return []
     generations = [event.generation for event in improved]
     marker = {
-        "size": 7 if len(events) <= 50 else 5,
+        "size": 8 if len(events) <= 50 else 6,
         "color": [style.operator_colour(event.improved_by or "") for event in improved],
+        "symbol": [operator_symbol(event.improved_by or "") for event in improved],
     }
     y = heights([event.train_error for event in improved])
     tips = list(map(_tip, improved))

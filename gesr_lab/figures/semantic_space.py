@@ -1,12 +1,15 @@
 """Semantic space: each formula is the point given by its outputs, and the target is the origin."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from gesr_lab.expr.display import raw_text
 from gesr_lab.figures import style
+from gesr_lab.figures.branches import Branch
+from gesr_lab.figures.origins import operator_marker, operator_meaning
 from gesr_lab.figures.style import Figure, numbers, trace
 
 if TYPE_CHECKING:
@@ -30,6 +33,8 @@ class Cloud(NamedTuple):
     best_index: int
     rings: tuple[int, ...] = ()
     explained: float | None = None
+    # The trail of each other branch.
+    others: tuple[tuple[Branch, np.ndarray], ...] = ()
 
 
 class SemanticSpace:
@@ -52,12 +57,15 @@ class SemanticSpace:
         spreads = np.linalg.norm(directions @ self._last_plane, axis=0)
         self._compass = self._last_plane / np.maximum(spreads, 1e-6)
         self._bests: dict[int, tuple[float, np.ndarray]] = {}
+        self._relatives: dict[Run, SemanticSpace] = {}
 
-    def around_target(self, generation: int) -> Cloud:
+    def around_target(self, generation: int, others: Sequence[Branch] = ()) -> Cloud:
         """The true distance as a logarithmic radius, and the angle from a basis that is fixed."""
         population, residuals = self._look_at(generation)
         trail_errors, trail = self._trail(generation)
-        inexact = [count for count in style.nines(trail_errors) if count < style.MOST_NINES]
+        trails = self._trails_of(others, generation)
+        reached = np.concatenate([trail_errors, *(errors for _, errors, _ in trails)])
+        inexact = [count for count in style.nines(reached) if count < style.MOST_NINES]
         rings = style.nines_ticks(max(inexact, default=0))
 
         def place(residuals: np.ndarray, errors: np.ndarray) -> np.ndarray:
@@ -72,9 +80,10 @@ class SemanticSpace:
             list(population.origins),
             int(population.best_index),
             rings=tuple(rings),
+            others=tuple((branch, place(stops, errors)) for branch, errors, stops in trails),
         )
 
-    def principal_plane(self, generation: int) -> Cloud:
+    def principal_plane(self, generation: int, others: Sequence[Branch] = ()) -> Cloud:
         """PCA of the closer four fifths of the population, turned to match the last frame."""
         population, residuals = self._look_at(generation)
         lengths = np.linalg.norm(residuals, axis=1)
@@ -90,7 +99,18 @@ class SemanticSpace:
             list(population.origins),
             int(population.best_index),
             explained=explained,
+            others=tuple((b, stops @ plane) for b, _, stops in self._trails_of(others, generation)),
         )
+
+    def _trails_of(
+        self, others: Sequence[Branch], generation: int
+    ) -> list[tuple[Branch, np.ndarray, np.ndarray]]:
+        """Branches have the same generation 0, so their points lie in this one's frame."""
+        known = self._relatives
+        self._relatives = {b.run: known.get(b.run) or SemanticSpace(b.run) for b in others}
+        return [
+            (b, *self._relatives[b.run]._trail(min(generation, b.run.generation))) for b in others
+        ]
 
     def _residuals(self, semantics: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
@@ -165,9 +185,13 @@ def cloud_figure(cloud: Cloud, *, selected: int | None = None) -> Figure:
     if not placed.all():
         note += f" {np.count_nonzero(~placed)} are invalid."
 
-    scaled = (cloud.points / reach).clip(-50, 50).round(3) * reach
-    path = spiral(cloud.trail) if cloud.rings else cloud.trail
-    trail = (path / reach).clip(-50, 50).round(3) * reach
+    def tamed(points: np.ndarray) -> np.ndarray:
+        return (points / reach).clip(-50, 50).round(3) * reach
+
+    def path(stops: np.ndarray) -> np.ndarray:
+        return tamed(spiral(stops) if cloud.rings else stops)
+
+    scaled, trail = tamed(cloud.points), path(cloud.trail)
     origins = np.array(cloud.origins)
     traces = backdrop[:1] + [
         _dots(scaled, np.flatnonzero(placed & (origins == origin)), origin)
@@ -182,6 +206,12 @@ def cloud_figure(cloud: Cloud, *, selected: int | None = None) -> Figure:
             (trail[recent:], "trail of the best", 0.85),
         ]
     ]
+    for branch, stops in cloud.others:
+        x, y = map(numbers, path(stops).T)
+        dashed = {"color": branch.colour, "width": 1.6, "dash": "dash"}
+        end = {"symbol": "circle-open", "size": 11, "color": branch.colour, "line": {"width": 2}}
+        traces.append(trace(x, y, "lines", branch.name, line=dashed))
+        traces.append(trace(x[-1:], y[-1:], "markers", marker=end))
     traces += backdrop[1:]
     star = {"symbol": "star", "size": 14, "color": style.ORANGE}
     traces.append(trace([0], [0], "markers", "target", marker=star))
@@ -194,7 +224,7 @@ def cloud_figure(cloud: Cloud, *, selected: int | None = None) -> Figure:
 
 
 def _greys_first(origin: str) -> tuple[bool, str]:
-    return style.operator_colour(origin) == style.GREY, origin
+    return style.operator_colour(origin) in (style.GREY, style.PALE), origin
 
 
 def spiral(stops: np.ndarray) -> np.ndarray:
@@ -220,7 +250,8 @@ def _dots(points: np.ndarray, members: np.ndarray, origin: str) -> dict[str, Any
         origin,
         customdata=distinct.tolist(),
         hoverinfo="none",
-        marker={"color": style.operator_colour(origin), "size": 6, "opacity": 0.75},
+        marker=operator_marker(origin, 6) | {"opacity": 0.8},
+        meta=operator_meaning(origin),
     )
 
 

@@ -17,7 +17,7 @@ INK = "#1f2933"
 PAPER = "#fffffe"
 _FONT = '-apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif'
 FAINT = "rgba(128,134,145,0.22)"
-GREY = "#8a919e"
+GREY, PALE = "#8a919e", "#bcc2cc"
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, PINK = "#1583c9", "#e69f00", "#009e73", "#cc79a7"
@@ -31,7 +31,8 @@ _OPERATOR_WORDS = {
     GREEN: ("subtree", "macro"),
     OLIVE: ("node", "point", "micro", "neutral"),
     PINK: ("constant",),
-    GREY: ("random", "copy"),
+    GREY: ("random",),
+    PALE: ("copy",),
     "#3f5efb": ("new term",),
     "#a445ed": ("new shape",),
     "#00c2b8": ("regrown sum",),
@@ -132,6 +133,11 @@ def axis(title: str, limits: list[float], **options: Any) -> dict[str, Any]:
 
 def hidden_axis(limits: list[float], **options: Any) -> dict[str, Any]:
     return {"range": limits, "visible": False, "fixedrange": True, **options}
+
+
+def generation_axis(last: int) -> dict[str, Any]:
+    end = round_up(max(10, last))
+    return axis("generation", [-0.02 * end, 1.02 * end], showgrid=False)
 
 
 def nines_axis(most: float) -> dict[str, Any]:

@@ -6,11 +6,10 @@ from typing import Any, cast
 
 import ipywidgets
 
-from gesr_lab.expr.formula import Formula
-from gesr_lab.figures.fit import data_figure, fit_figure, residuals_figure
-from gesr_lab.figures.front import front_figure
+from gesr_lab.datasets.dataset import Dataset
+from gesr_lab.figures.branches import Branch
 from gesr_lab.figures.genome import genome_figure, genome_help, specimen_of
-from gesr_lab.figures.inputs import importance_figure, response_figure
+from gesr_lab.figures.origins import operators_figure
 from gesr_lab.figures.progress import Scale, progress_figure
 from gesr_lab.figures.semantic_space import SemanticSpace, cloud_figure, individual_text
 from gesr_lab.figures.style import Figure
@@ -19,6 +18,7 @@ from gesr_lab.methods.registry import method_named
 from gesr_lab.runs.run import Run
 from gesr_lab.runs.scored import Scored
 from gesr_lab.search.method import Method
+from gesr_lab.widgets.fit_panel import FitPanel
 from gesr_lab.widgets.formula_card import Subject
 from gesr_lab.widgets.panel import Panel
 from gesr_lab.widgets.parts import Submit, set_class, styled
@@ -27,24 +27,20 @@ _SPACE_HELP = (
     "A formula's outputs on the training rows are the coordinates of a point: its semantics. "
     "The target is a point too, and the search tries to reach it. Target view: the distance from "
     "the star is the true error on a log scale, and the angle shows in which way a formula is "
-    "wrong. Colours say which operator made each formula. Hover to read one; click to inspect it."
+    "wrong. Colours say which operator made each formula: point at a name to see what it does. "
+    "Hover over a dot to read its formula; click to inspect it."
 )
 _CURVE_HELP = (
     "R² is 1 for a perfect fit and 0 for guessing the mean. On the log scale every extra nine is "
     "one step up. Held-out rows are hidden from the search, so a gap between the blue and orange "
-    "lines means overfitting. A dot is a new best, in the colour of the operator that found it. "
-    "Click the curve to go to that generation."
+    "lines means overfitting. A dot is a new best, in the colour of the operator that found it; "
+    "the Operators view names them. Click the curve to go to that generation."
 )
 _TREE_HELP = (
     "The formula as a tree. The deeper a node's orange, the more of the error can be put down to "
     "it, and the likelier it is to be drawn for mutation (Eq. 11 of the paper). A few candidates "
     "are drawn and one is chosen. A square is a folded branch, with its number of nodes and "
     "the colour of its likeliest one."
-)
-_FIT_HELP = (
-    "Fit: the formula against the data. Residuals: what it gets wrong on each row. Front: the "
-    "most accurate formula found at each size; the one after the last big step is often the law. "
-    "Inputs: how much the formula leans on each input, and what it predicts along one of them."
 )
 _GUIDED_TREE = "Subtree probabilities", ["Folded", "Every node", "Genome"], _TREE_HELP
 _GENOME = "Genome", ["Genome", "Formula tree", "Every node"]
@@ -58,6 +54,7 @@ class Board:
         *,
         on_drawn: Callable[[], None],
         seek: Callable[[int], None],
+        use_drawing: Callable[[Dataset], None] | None,
     ) -> None:
         self._seek = seek
         panel = partial(Panel, submit=submit, on_drawn=on_drawn)
@@ -70,7 +67,7 @@ class Board:
         )
         self._curve = panel(
             "R² by generation",
-            list(_SCALES),
+            [*_SCALES, "Operators"],
             _CURVE_HELP,
             on_click=self._if_current(lambda generation, _: seek(generation)),
         )
@@ -80,20 +77,13 @@ class Board:
             on_hover=self._if_current(self._describe_subtree),
             on_action=self._leave_branch,
         )
-        self._fit = panel(
-            "Formula and data",
-            ["Fit", "Residuals", "Front", "Inputs"],
-            _FIT_HELP,
-            on_click=self._if_current(self._click_in_fit),
-            on_action=self._leave_input,
-        )
-        self._panels = [self._space, self._curve, self._tree, self._fit]
+        self._fit = FitPanel(panel, self._if_current(self._pick_from_front), use_drawing)
+        self._panels = [self._space, self._curve, self._tree, self._fit.widget]
         self.widget = styled(ipywidgets.Box(self._panels), "board")
         self._run: Any = None
         self._runs_seen = 0
         self._projection: SemanticSpace | None = None
         self._picked_at = -1
-        self._input: int | None = None
         self.unpick()
 
     @property
@@ -114,49 +104,35 @@ class Board:
         self._stop_at({"generation": generation})
         self._guess = index
 
-    def show(self, run: Run, generation: int) -> Subject | None:
+    def show(self, run: Run, generation: int, others: list[Branch]) -> Subject | None:
         """Draws one generation, and returns the formula that the panels are about."""
         if run is not self._run:
-            self._run, self._projection, self._input = run, None, None
+            self._run, self._projection = run, None
             self._runs_seen += 1
             self.describe(run.method)
             self.unpick()
         set_class(self.widget, "is-waiting", generation < 0)
         if generation < 0:
-            self._fit.show(run, partial(data_figure, run))
+            self._fit.show(run, None, {})
             return None
         if generation != self._picked_at:
             self.unpick()
         subject = self._subject(generation)
         place = {"run": self._runs_seen, "generation": generation}
-        self._show_space(generation, place)
-        events = run.events[:]
-        self._curve.show(
-            (run, generation, len(events)),
-            lambda: progress_figure(events, generation=generation, scale=_SCALES[self._curve.view]),
-            **place,
-        )
+        self._show_space(generation, place, others)
+        self._show_curve(generation, place, others)
         self._show_tree(generation, place)
-        self._show_fit(subject.formula, place)
+        self._fit.show(run, subject.formula, place)
         return subject
 
-    def _show_fit(self, formula: Formula, place: dict[str, int]) -> None:
-        run, panel, view = self._run, self._fit, self._fit.view
-        names = run.data.feature_names
-        column = 0 if len(names) == 1 else self._input
-        panel.action = "← All inputs" if view == "Inputs" and self._input is not None else ""
-        if view == "Front":
-            front = partial(front_figure, run.events[place["generation"]], selected=formula)
-            panel.show((place, formula), front, view=view, **place)
-        elif view != "Inputs":
-            draw = fit_figure if view == "Fit" else residuals_figure
-            panel.show((run, formula), partial(draw, run, formula))
-        elif column is None:
-            ranking = partial(importance_figure, run, formula)
-            panel.show((run, formula), ranking, view=view, run=place["run"])
+    def _show_curve(self, generation: int, place: dict[str, int], others: list[Branch]) -> None:
+        events, view = self._run.events[:], self._curve.view
+        if view in _SCALES:
+            scale = _SCALES[view]
+            draw = partial(progress_figure, generation=generation, scale=scale, others=others)
         else:
-            response = partial(response_figure, run, formula, names[column])
-            panel.show((run, formula, column), response)
+            draw = partial(operators_figure, generation=generation)
+        self._curve.show((place, len(events), _reach(others)), partial(draw, events), **place)
 
     def _subject(self, generation: int) -> Subject:
         event = self._run.events[generation]
@@ -182,12 +158,12 @@ class Board:
             return cast(Scored, self._run._guesses[guess].scored)
         return None if on_front is None else self._run.events[generation].front[on_front]
 
-    def _show_space(self, generation: int, place: dict[str, int]) -> None:
+    def _show_space(self, generation: int, place: dict[str, int], others: list[Branch]) -> None:
         space = self._projection = self._projection or SemanticSpace(self._run)
         project = space.around_target if self._space.view == "Target" else space.principal_plane
         self._space.show(
-            (self._run, generation, self._individual),
-            lambda: cloud_figure(project(generation), selected=self._individual),
+            (place, self._individual, _reach(others)),
+            lambda: cloud_figure(project(generation, others), selected=self._individual),
             **place,
         )
 
@@ -245,15 +221,9 @@ class Board:
         self._stop_at(meta)
         self._individual = index
 
-    def _click_in_fit(self, index: int, meta: dict[str, Any]) -> None:
-        if meta["view"] == "Inputs":
-            self._input = index
-        else:
-            self._stop_at(meta)
-            self._on_front = index
-
-    def _leave_input(self) -> None:
-        self._input = None
+    def _pick_from_front(self, index: int, meta: dict[str, Any]) -> None:
+        self._stop_at(meta)
+        self._on_front = index
 
     def _open_branch(self, node: int, meta: dict[str, Any]) -> None:
         formula, _ = self._tree_of(meta)
@@ -272,3 +242,7 @@ class Board:
     def _describe_subtree(self, node: int, meta: dict[str, Any]) -> str:
         formula, choice = self._tree_of(meta)
         return subtree_text(formula, node, choice)
+
+
+def _reach(branches: list[Branch]) -> list[tuple[str, int]]:
+    return [(branch.name, branch.run.generation) for branch in branches]

@@ -1,6 +1,7 @@
 """The formula on show, typeset, with its scores."""
 
 import html
+import math
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -24,6 +25,7 @@ _FORMATS = {
     "C": "c",
     "Spreadsheet": "spreadsheet",
 }
+_FRONT = "Front as a LaTeX table"
 # Above this size, simplifying and typesetting every new best would slow a playing run.
 _LARGE = 30
 # Longer LaTeX than this gets smaller type, so that it wraps within the card.
@@ -45,7 +47,7 @@ class Subject(NamedTuple):
 class CopyMenu(anywidget.AnyWidget):
     _esm = static_file("copy_menu.js")
 
-    formats = traitlets.List(list(_FORMATS)).tag(sync=True)
+    formats = traitlets.List([*_FORMATS, _FRONT]).tag(sync=True)
 
 
 class Simplifier:
@@ -84,8 +86,14 @@ class Simplifier:
 
 class FormulaCard:
     def __init__(
-        self, submit: Submit, *, refresh: Callable[[], None], unpick: Callable[[], None]
+        self,
+        submit: Submit,
+        *,
+        refresh: Callable[[], None],
+        unpick: Callable[[], None],
+        front: Callable[[], str],
     ) -> None:
+        self._front = front
         self._simplifier = Simplifier(refresh)
         self._subject: Subject | None = None
         self._behind_since: float | None = None
@@ -130,14 +138,18 @@ class FormulaCard:
 
     def _copy(self, name: str) -> None:
         if self._subject is not None:
-            self._menu.send({"text": self._subject.formula.export(_FORMATS[name])})
+            text = self._front() if name == _FRONT else self._subject.formula.export(_FORMATS[name])
+            self._menu.send({"text": text})
 
 
 def _scores_html(subject: Subject) -> str:
     size = subject.formula.size
+    held_out = (
+        f'<span class="gesr-held-out">held-out R² <b>{r2_text(subject.test_error)}</b></span> '
+    )
     return (
         f'<span class="gesr-subject">{html.escape(subject.title)}</span> '
         f'<span class="gesr-training">training R² <b>{r2_text(subject.train_error)}</b></span> '
-        f'<span class="gesr-held-out">held-out R² <b>{r2_text(subject.test_error)}</b></span> '
+        f"{'' if math.isnan(subject.test_error) else held_out}"
         f"<span><b>{size}</b> node{'s' * (size != 1)}</span>"
     )

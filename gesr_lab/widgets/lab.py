@@ -8,11 +8,14 @@ from typing import Any
 from gesr_lab.datasets.dataset import Dataset
 from gesr_lab.methods.registry import method_named
 from gesr_lab.runs.run import FilePath, Run
+from gesr_lab.runs.tables import front_table, latex_table
 from gesr_lab.search.settings import Setting
 from gesr_lab.widgets.board import Board
+from gesr_lab.widgets.branches import Branches
 from gesr_lab.widgets.chores import Chores
 from gesr_lab.widgets.drawers import Drawer, Drawers
 from gesr_lab.widgets.file_drawer import FileDrawer
+from gesr_lab.widgets.fork_drawer import ForkDrawer
 from gesr_lab.widgets.formula_card import FormulaCard
 from gesr_lab.widgets.formula_drawer import FormulaDrawer
 from gesr_lab.widgets.live import LiveView
@@ -82,9 +85,17 @@ class Lab(LiveView[Run]):
         publisher, submit = self._publisher, self._publisher.submit
         recipe, presets = self._setup.recipe, list(method_named(run.method).presets)
         self._pickers = Pickers(recipe, self._setup.own_data, presets, submit, self._follow_pickers)
-        self._board = Board(submit, on_drawn=publisher.acknowledge, seek=self._player.seek)
+        self._branches = Branches(run)
+        self._board = Board(
+            submit,
+            on_drawn=publisher.acknowledge,
+            seek=self._player.seek,
+            use_drawing=self._use_drawing if look.shows("draw") else None,
+        )
         self._board.describe(run.method)
-        self._card = FormulaCard(submit, refresh=publisher.refresh, unpick=self._board.unpick)
+        self._card = FormulaCard(
+            submit, refresh=publisher.refresh, unpick=self._board.unpick, front=self._front_as_latex
+        )
         self._form = SettingsForm(submit, self._change_setting, look.shows_setting)
         self._chores = Chores(submit)
         self._drawers = Drawers(look.drawers(self._drawer_makers(), self._takes_paths), submit)
@@ -98,6 +109,11 @@ class Lab(LiveView[Run]):
         """The run on show; Reset and the pickers replace it. Waits for its generation 0."""
         return self._player.started_run()
 
+    @property
+    def branches(self) -> dict[str, Run]:
+        """The original run and the forks made of it under "What if", by name."""
+        return {branch.name: branch.run for branch in self._branches.all}
+
     def __repr__(self) -> str:
         run = self._player.run
         return f"Lab({run.data.name!r}, method={run.method!r})"
@@ -105,14 +121,17 @@ class Lab(LiveView[Run]):
     def _drawer_makers(self) -> dict[str, Callable[[], Drawer]]:
         submit, chores = self._publisher.submit, self._chores
         return {
+            "What if": lambda: ForkDrawer(
+                submit, chores, self._player, self._branches, self._switch_to
+            ),
             "Your table": lambda: TableDrawer(
-                submit, chores, self._setup.test_size, self._use_data, self._takes_paths
+                submit, chores, self._setup.test_size, self._use_table, self._takes_paths
             ),
             "Formula": lambda: FormulaDrawer(
                 submit,
                 chores,
                 started_run=self._player.started_run,
-                use=self._use_data,
+                use=lambda data: self._restart(self._setup.with_data(data)),
                 restart=lambda guesses: self._restart(replace(self._setup, guesses=guesses)),
                 pick=self._pick_guess,
             ),
@@ -122,9 +141,28 @@ class Lab(LiveView[Run]):
             "Share": lambda: ShareDrawer(submit, chores, self._player.started_run),
         }
 
-    def _use_data(self, data: Dataset, test_size: float | None = None) -> None:
+    def _use_table(self, data: Dataset, test_size: float) -> None:
         self._restart(self._setup.with_data(data, test_size))
         self._drawers.open(None)
+
+    def _use_drawing(self, data: Dataset) -> None:
+        # No row is held out, or dragging it would have no effect.
+        self._restart(self._setup.with_data(data, 0.0))
+        if self._player.run.data is data:
+            self._player.play()
+
+    def _switch_to(self, branch: Run) -> None:
+        """Stays at the same generation if looking back, so that the branches can be compared."""
+        playback = self._player.snapshot()[1]
+        self._pending = {name: each for name, each in self._pending.items() if each[0].restart}
+        self._player.load(branch)
+        if playback.position < playback.last:
+            self._player.seek(playback.position)
+        self._show_choices()
+
+    def _front_as_latex(self) -> str:
+        run, playback = self._player.snapshot()
+        return latex_table(front_table(run.events[playback.position]))
 
     def _use_run(self, run: Run) -> None:
         self._load(run, self._setup.with_run(run))
@@ -155,6 +193,7 @@ class Lab(LiveView[Run]):
 
     def _load(self, run: Run, setup: Setup) -> None:
         self._setup, self._pending = setup, {}
+        self._branches.start_from(run)
         self._player.load(run)
         self._tell("")
         self._show_choices()
@@ -201,6 +240,8 @@ class Lab(LiveView[Run]):
         status = status_text(playback, run.stop_reason)
         if run.method == "lr" and status.startswith("Finished"):
             status = "Finished. Least squares needs no search: generation 0 is the answer."
+        if self._branches.others(run) and (branch := self._branches.of(run)):
+            status = f"{branch.name}. {status}"
         if labels := [setting.label for setting, _ in self._pending.values() if setting.restart]:
             status += f" Press Reset to apply: {', '.join(labels)}."
         self._show_status(playback, status)
@@ -210,7 +251,7 @@ class Lab(LiveView[Run]):
         limit = run.settings.generations and max(run.settings.generations, playback.last)
         of_limit = f" of {limit}" if limit else ""
         self._transport.show_place(playback, "Generation ", str(playback.position), of_limit)
-        subject = self._board.show(run, playback.position)
+        subject = self._board.show(run, playback.position, self._branches.others(run))
         if drawer := self._drawers.current:
             drawer.show(run, playback.position)
         return subject is not None and self._card.show(

@@ -18,7 +18,7 @@ class Panel(anywidget.AnyWidget):
     """Handlers get a point's `customdata` and the `meta` of the figure that it was drawn in."""
 
     # One module, because there is no build step and no address to import from.
-    _esm = static_file("sketch.js") + static_file("panel.js")
+    _esm = "".join(map(static_file, ["sketch.js", "drawing.js", "panel.js"]))
     _css = "".join(
         static_file(f"{name}.css") for name in ("lab", "genome", "arena", "drawers", "classroom")
     )
@@ -44,11 +44,13 @@ class Panel(anywidget.AnyWidget):
         on_click: PointHandler | None = None,
         on_hover: PointHandler | None = None,
         on_action: Callable[[], None] | None = None,
+        on_gesture: Callable[[dict[str, Any]], None] | None = None,
     ) -> None:
         super().__init__(title=title, views=list(views), view=views[0], help=help)
         self.size = (430.0, 230.0)
         self._submit, self._on_drawn = submit, on_drawn
         self._on_click, self._on_hover, self._on_action = on_click, on_hover, on_action
+        self._on_gesture = on_gesture
         self._key: object = None
         self._sent = 0
         self._drawn: int | None = None
@@ -93,6 +95,8 @@ class Panel(anywidget.AnyWidget):
                 self.size = float(message["width"]), float(message["height"])
             case "action" if self._on_action:
                 self._on_action()
+            case "gesture" if self._on_gesture:
+                self._on_gesture(message)
             case "click" if self._on_click:
                 self._on_click(message["point"], message["meta"])
             case "hover" if self._on_hover:

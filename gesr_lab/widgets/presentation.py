@@ -14,10 +14,16 @@ from gesr_lab.widgets.parts import styled
 T = TypeVar("T")
 
 # By the titles on their handles.
-_DRAWERS = {"Your table": "table", "Formula": "formula", "Save and open": "files", "Share": "share"}
+_DRAWERS = {
+    "What if": "fork",
+    "Your table": "table",
+    "Formula": "formula",
+    "Save and open": "files",
+    "Share": "share",
+}
 CONTROLS = (
     *("problem", "rows", "noise", "dummies", "seed", "method", "preset", "budget"),
-    *("about", "speed", "copy", "settings"),
+    *("about", "speed", "copy", "draw", "settings"),
     *_DRAWERS.values(),
 )
 _LARGEST_ZOOM = 3

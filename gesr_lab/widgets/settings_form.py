@@ -1,6 +1,5 @@
 """A slider or switch for each of a method's settings, derived from their descriptions."""
 
-import html
 import math
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 import ipywidgets
 
 from gesr_lab.search.settings import Setting, describe
+from gesr_lab.widgets.drawers import set_visible
 from gesr_lab.widgets.parts import Submit, close_parts, on_value, set_class, styled
 
 _KEY = (
@@ -16,6 +16,14 @@ _KEY = (
     "a restart: they wait for Reset. Hover over a name to see what it does."
 )
 _LAST_GROUPS = ("Stopping", "Data")
+# What a newcomer sees first. The others are a click away, by group.
+_MAIN = {
+    *("population_size", "generations", "tournament_size", "operators", "max_size"),
+    *("geometric_rate", "semantic_gradient", "guided_nodes"),
+    *("crossover_rate", "mutation_rate", "offspring"),
+}
+# So few need no groups.
+_FEW = 10
 
 
 class Control(NamedTuple):
@@ -33,7 +41,10 @@ class SettingsForm:
         self._submit, self._on_change, self._offers = submit, on_change, offers
         self._controls: dict[str, Control] = {}
         self._groups = styled(ipywidgets.Box(), "groups")
-        content = ipywidgets.VBox([styled(ipywidgets.HTML(_KEY), "about"), self._groups])
+        self._sections = styled(ipywidgets.ToggleButtons(), "sections")
+        on_value(self._sections, submit, self._show_section)
+        key = styled(ipywidgets.HTML(_KEY), "about")
+        content = ipywidgets.VBox([self._sections, self._groups, key])
         self.widget = styled(ipywidgets.Accordion([content], titles=["Settings"]), "settings")
         # A teacher's few chosen settings are there to be used.
         self.widget.selected_index = None if offers("settings") else 0
@@ -42,7 +53,7 @@ class SettingsForm:
         """Shows the settings, with the `pending` values that wait for a restart in their place."""
         described = [setting for setting in describe(settings) if self._offers(setting.name)]
         set_class(self.widget, "gesr-hidden", not described)
-        if list(self._controls) != [setting.name for setting in described]:
+        if self._controls.keys() != {setting.name for setting in described}:
             self._build(described)
         for setting in described:
             self._controls[setting.name].write(pending.get(setting.name, setting.value))
@@ -50,25 +61,32 @@ class SettingsForm:
     def _build(self, described: list[Setting]) -> None:
         self._controls = {}
         groups: dict[str, list[Any]] = {}
-        for setting in described:
-            control = _control(setting, self._submit, partial(self._on_change, setting))
+        for setting in by_prominence(described):
+            control = setting_control(setting, self._submit, partial(self._on_change, setting))
             self._controls[setting.name] = control
-            groups.setdefault(setting.group, []).append(control.widget)
+            is_main = setting.name in _MAIN or len(described) <= _FEW
+            groups.setdefault("Main" if is_main else setting.group, []).append(control.widget)
         old = self._groups.children
-        self._groups.children = [
-            styled(ipywidgets.VBox([_heading(name), *widgets]), "group")
-            for name, widgets in sorted(groups.items(), key=lambda group: group[0] in _LAST_GROUPS)
-        ]
+        self._groups.children = [styled(ipywidgets.Box(each), "group") for each in groups.values()]
         for group in old:
             close_parts(group)
             group.close()
+        self._sections.options = list(zip(groups, range(len(groups)), strict=True))
+        self._sections.index = 0 if groups else None
+        set_visible(self._sections, len(groups) > 1)
+        self._show_section(0)
+
+    def _show_section(self, chosen: int) -> None:
+        for place, group in enumerate(self._groups.children):
+            set_visible(group, place == chosen)
 
 
-def _heading(name: str) -> Any:
-    return ipywidgets.HTML(f"<h4>{html.escape(name[:1].upper() + name[1:])}</h4>")
+def by_prominence(described: list[Setting]) -> list[Setting]:
+    """The main settings first, and those that every method has last."""
+    return sorted(described, key=lambda each: (each.name not in _MAIN, each.group in _LAST_GROUPS))
 
 
-def _control(setting: Setting, submit: Submit, changed: Callable[[Any], None]) -> Control:
+def setting_control(setting: Setting, submit: Submit, changed: Callable[[Any], None]) -> Control:
     text = {"description": setting.label + " ↻" * setting.restart, "tooltip": setting.help}
     if setting.kind == "choices":
         return _checklist(setting, text, submit, changed)
@@ -108,19 +126,21 @@ def _number(
     slider = ipywidgets.SelectionSlider(options=[""], continuous_update=False, **text)
 
     def write(value: float | None) -> None:
-        if _label(value) not in stops:
+        if value_text(value) not in stops:
             values = {*slider_stops(setting), *stops.values(), value}
             ordered = sorted(values, key=lambda stop: math.inf if stop is None else stop)
             stops.clear()
-            stops.update({_label(stop): stop for stop in ordered})
+            stops.update({value_text(stop): stop for stop in ordered})
             slider.options = list(stops)
-        slider.value = _label(value)
+        slider.value = value_text(value)
 
     on_value(slider, submit, lambda label: changed(stops[label]))
     return Control(slider, write)
 
 
-def _label(value: float | None) -> str:
+def value_text(value: float | str | None) -> str:
+    if isinstance(value, bool | str):
+        return value if isinstance(value, str) else "on" if value else "off"
     return "none" if value is None else f"{value:.10g}"
 
 

@@ -26,6 +26,8 @@ class Setup:
     given_method: str = ""
     # The problems that were brought in through the lab. Each stays in the menu.
     added: Mapping[str, Dataset] = field(default_factory=dict)
+    # For those of them that have a held-out share of their own.
+    test_sizes: Mapping[str, float | None] = field(default_factory=dict)
 
     @classmethod
     def of(cls, run: Run) -> "Setup":
@@ -45,7 +47,7 @@ class Setup:
         return replace(
             self,
             recipe=replace(self.recipe, problem=problem),
-            test_size=self.test_size if test_size is None else test_size,
+            test_sizes={**self.test_sizes, problem: test_size},
             weights={**self.weights, problem: None},
             guesses=(),
             added={**self.added, problem: data},
@@ -53,18 +55,21 @@ class Setup:
 
     def with_run(self, run: Run) -> "Setup":
         """The run's own choices, with the problems so far still on offer."""
-        alone, both = Setup.of(run), self.with_data(run.data)
+        alone, both = Setup.of(run), self.with_data(run.data, run.test_size)
         problem = both.recipe.problem
         return replace(
             alone,
             recipe=replace(alone.recipe, problem=problem),
             own_data=self.own_data,
             weights={**self.weights, problem: alone.weights[OWN_DATA]},
+            test_size=self.test_size,
             added=both.added,
+            test_sizes=both.test_sizes,
         )
 
     def new_run(self, changes: Mapping[str, Any]) -> Run:
         recipe, given = self.recipe, self.given
+        test_size = self.test_sizes.get(recipe.problem)
         if recipe.method != self.given_method:
             given = {name: given[name] for name in given.keys() & _SHARED_SETTINGS}
         return Run(
@@ -73,7 +78,7 @@ class Setup:
             preset=recipe.preset,
             random_state=recipe.seed,
             n_jobs=self.n_jobs,
-            test_size=self.test_size,
+            test_size=self.test_size if test_size is None else test_size,
             sample_weight=self.weights.get(recipe.problem),
             guesses=self.guesses,
             **{**given, **changes},

@@ -130,5 +130,5 @@ def test_inputs_shows_importance_and_a_click_the_response_with_the_datas_range(o
 
 
 def test_each_of_gesrs_operators_has_a_colour_of_its_own():
-    colours = [style.operator_colour(name) for name in ORIGINS if name != "random start"]
+    colours = [style.operator_colour(name) for name in ORIGINS]
     assert len(set(colours)) == len(colours)

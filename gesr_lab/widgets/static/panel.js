@@ -1,5 +1,5 @@
 // Draws the figure in the model's `figure` trait, and tells the kernel when it has.
-// `sketch` and `decode` come from sketch.js.
+// `sketch` and `decode` come from sketch.js, and `drawingSheet` from drawing.js.
 
 // Redrawing under a moving pointer loses clicks, so a panel holds still for this long after it.
 const HOLD_MS = 1000;
@@ -43,17 +43,18 @@ function drawLegend(legend, entries, scale) {
     add(item, "i", "gesr-scale").style.background = `linear-gradient(90deg, ${scale.colours})`;
     item.append(scale.top);
   }
-  for (const { name, shape, colour } of entries) {
+  for (const { name, shape, colour, hint } of entries) {
     const item = add(legend, "span", "gesr-key");
+    if (hint) item.dataset.hint = hint;
     add(item, "i", `gesr-swatch is-${shape}`).style.color = colour;
     item.append(decode(name));
   }
 }
 
-function legendEntry({ name, mode, line, marker }) {
+function legendEntry({ name, mode, line, marker, meta }) {
   if (mode.includes("lines")) return { name, shape: line.dash ?? "solid", colour: line.color };
   const shape = Array.isArray(marker.symbol) ? "circle-open" : (marker.symbol ?? "circle");
-  return { name, shape, colour: marker.color };
+  return { name, shape, colour: marker.color, hint: meta };
 }
 
 function readTheme(element) {
@@ -77,6 +78,7 @@ function render({ model, el }) {
   const introduction = add(stage, "p", "gesr-introduction", model.get("help"));
   const canvas = add(stage, "canvas", "gesr-sketch");
   const markup = add(stage, "div", "gesr-markup");
+  const sheet = add(stage, "canvas", "gesr-sheet");
   const action = add(body, "button", "gesr-action");
   const tip = add(el, "div", "gesr-tip");
   const note = add(el, "div", "gesr-note");
@@ -86,7 +88,7 @@ function render({ model, el }) {
   // Reading a size or a colour makes the browser restyle the whole notebook, so both are kept.
   let size = [0, 0];
   let theme = null;
-  let legendKey, axesKey, unsettled, hovered, holdTimer, settleTimer, frame;
+  let onScreen, legendKey, axesKey, unsettled, hovered, holdTimer, settleTimer, frame;
   let [dirty, visible, inside, moving, answered] = [true, true, false, false, -1];
 
   function answer(serial) {
@@ -104,7 +106,7 @@ function render({ model, el }) {
     if (!dirty || !library.Plotly || !model.get("figure")) return;
     const { data, layout } = JSON.parse(themed(model.get("figure")));
     // Plotly reports a hover late, sometimes after the pointer has left.
-    const held = moving || (inside && hovered !== undefined);
+    const held = !layout.meta.drawing && (moving || (inside && hovered !== undefined));
     el.classList.toggle("is-held", held);
     if (held || !visible || !size[0]) return answer(layout.meta.serial);
     dirty = false;
@@ -112,6 +114,7 @@ function render({ model, el }) {
     const before = meta;
     meta = layout.meta;
     el.classList.toggle("is-markup", Boolean(meta.markup));
+    el.classList.toggle("is-drawing", Boolean(meta.drawing));
     meta.markup ? drawMarkup(before) : drawPlot(data, layout, before);
     introduction.remove();
     if (caption.data !== meta.note) caption.data = note.title = meta.note;
@@ -140,7 +143,8 @@ function render({ model, el }) {
     Object.assign(layout, { width, height, showlegend: false, meta: undefined });
     const axes = JSON.stringify(layout);
     unsettled = { data, layout };
-    if (first || inside) {
+    onScreen = { layout, points: data[0] };
+    if (first || (inside && !meta.drawing)) {
       settle();
     } else {
       if (axes !== axesKey) library.Plotly.react(plot, [], JSON.parse(axes), CONFIG);
@@ -230,6 +234,7 @@ function render({ model, el }) {
   }
 
   stage.addEventListener("pointermove", () => {
+    if (meta?.drawing) return;
     settle();
     inside = moving = true;
     clearTimeout(holdTimer);
@@ -243,6 +248,14 @@ function render({ model, el }) {
     inside = false;
     event.buttons ? schedule() : release();
   });
+  drawingSheet(sheet, () => onScreen, (gesture) => model.send({ type: "gesture", ...gesture }));
+  legend.onpointerover = ({ target }) => {
+    const hint = target.closest("[data-hint]")?.dataset.hint;
+    if (hint) tip.textContent = hint;
+    tip.classList.remove("is-high");
+    tip.classList.toggle("is-shown", Boolean(hint));
+  };
+  legend.onpointerleave = () => tip.classList.remove("is-shown");
   enlarge.onclick = () => el.classList.toggle("is-large");
   action.onclick = () => model.send({ type: "action" });
 
