@@ -21,6 +21,7 @@ from gesr_lab.studies.samples import Sample, Source, digest, drawn
 from gesr_lab.studies.variants import Variant
 
 _MOST_RUNS = 1_000_000
+_TOO_MANY = f"A study can have at most {_MOST_RUNS:,} runs; split this one."
 
 
 def _key(*parts: Any) -> str:
@@ -77,6 +78,8 @@ def _seeds(seeds: Any) -> list[int]:
     if isinstance(seeds, str) or not isinstance(seeds, Iterable):
         seeds = range(whole_number(seeds, "seeds", 1))
     listed = list(itertools.islice(seeds, _MOST_RUNS + 1))
+    if len(listed) > _MOST_RUNS:
+        raise ValueError(_TOO_MANY)
     listed = [checked_seed(whole_number(seed, "Each seed", 0)) for seed in listed]
     if not listed or len(set(listed)) < len(listed):
         raise ValueError("seeds must be a count, or a list of seeds with each once.")
@@ -108,7 +111,7 @@ def plan(
     tuned = sum(len(each.candidates) for each in variants if len(each.candidates) > 1)
     count = len(seeds) * len(problems) * (folds or 1) * (len(variants) + tuned * inner_folds)
     if count > _MOST_RUNS:
-        raise ValueError(f"A study can have at most {_MOST_RUNS:,} runs; split this one.")
+        raise ValueError(_TOO_MANY)
     searches = [
         _key(each.method, [candidate.settings for candidate in each.candidates])
         for each in variants

@@ -1,4 +1,4 @@
-"""What is kept of a finished run, and its form as JSON. docs/study-format.md describes it."""
+"""What is kept of a finished run, and its form as JSON. docs/studies.md describes it."""
 
 import math
 from collections.abc import Mapping

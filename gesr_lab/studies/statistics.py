@@ -16,6 +16,7 @@ from gesr_lab.studies.table import grid_columns, sample_columns
 _LOWEST_R2 = -1.0
 # Two ways to the same formula differ by rounding, which a test could find significant.
 _DECIMALS = 10
+_MOST_EXACT_PAIRS = 50
 _TESTED = (
     *("test_r2", "train_r2", "test_pearson", "test_spearman"),
     *("solved", "size", "evaluations", "seconds"),
@@ -90,11 +91,15 @@ def _mcnemar(gaps: pd.Series) -> float:
 
 def _wilcoxon(gaps: pd.Series) -> float:
     gaps = gaps[gaps != 0]
-    if gaps.empty:
-        return 1.0
-    # With ties, scipy would enumerate a small sample's permutations, which takes seconds.
-    method = "exact" if len(gaps) <= 50 else "asymptotic"
-    return float(stats.wilcoxon(gaps.to_numpy(), method=method).pvalue)
+    if len(gaps) > _MOST_EXACT_PAIRS:
+        return float(stats.wilcoxon(gaps.to_numpy(), method="asymptotic").pvalue)
+    # Sizes tie often. scipy's exact method ignores ties, and its permutations take seconds.
+    ranks = (2 * gaps.abs().rank()).astype(int)
+    chances = np.ones(1)
+    for rank in ranks:
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    smaller_sum = min(ranks[gaps > 0].sum(), ranks[gaps < 0].sum())
+    return min(1.0, 2 * float(chances[: smaller_sum + 1].sum()))
 
 
 def _corrected_t(gaps: pd.Series, folds: int) -> float:

@@ -1,4 +1,4 @@
-"""A study's folder. Each file appears whole or not at all. See docs/study-format.md."""
+"""A study's folder. Each file appears whole or not at all. See docs/studies.md."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from gesr_lab.runs.container import _replacing
+from gesr_lab.runs.container import replacing
 from gesr_lab.studies.jobs import Job, Outcome
 from gesr_lab.studies.records import Record, plain
 
@@ -21,7 +21,7 @@ _DAMAGE = (LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
 
 def _write(path: Path, content: bytes) -> None:
-    with _replacing(path) as file:
+    with replacing(path) as file:
         file.write(content)
 
 
@@ -54,6 +54,8 @@ class Store:
     def _check(self) -> None:
         if (self.folder / _INDEX).exists():
             self.rows()
+        elif self.folder.is_file():
+            raise ValueError(f"{str(self.folder)!r} is a file; a study needs a folder.")
         elif self.folder.exists() and any(name[0] != "." for name in os.listdir(self.folder)):
             raise ValueError(
                 f"{str(self.folder)!r} has other files and no study; name a new or empty folder."

@@ -99,8 +99,10 @@ class Study:
     def summary(self, *, by_problem: bool = False) -> pd.DataFrame:
         """A row for each variant: its solution rate with an interval, R², rank and size."""
         table = self.table
-        if not by_problem or table.empty:
+        if not by_problem:
             return summary_table(table)
+        if table.empty:
+            return pd.concat([table[["problem"]], summary_table(table)], axis=1)
         parts = {name: summary_table(runs) for name, runs in table.groupby("problem", sort=False)}
         return pd.concat(parts, names=["problem"]).reset_index(0).reset_index(drop=True)
 
@@ -110,14 +112,16 @@ class Study:
 
     def export(self, language: str, table: str | pd.DataFrame = "runs") -> str:
         """The table "runs", "summary" or "tests", or any DataFrame, as "csv" or "latex"."""
-        if not isinstance(table, pd.DataFrame):
-            if table not in TABLES:
-                raise ValueError(
-                    f"table must be {', '.join(TABLES)} or a DataFrame, not {table!r}."
-                )
-            makers = (lambda: self.table), self.summary, self.compare
-            table = makers[TABLES.index(table)]()  # type: ignore[operator]
-        return exported(table, language)
+        match table:
+            case pd.DataFrame():
+                return exported(table, language)
+            case "runs":
+                return exported(self.table, language)
+            case "summary":
+                return exported(self.summary(), language)
+            case "tests":
+                return exported(self.compare(), language)
+        raise ValueError(f"table must be {', '.join(TABLES)} or a DataFrame, not {table!r}.")
 
     def load_run(self, key: str) -> Run:
         """The run of the table's row with this `key`, ready for the lab."""
@@ -147,9 +151,6 @@ class Study:
             raise RuntimeError(
                 "A loaded study only shows results. To go on, define it again with this folder."
             )
-        if not self._running.acquire(blocking=False):
-            raise RuntimeError("This study is already running.")
-        try:
+        # A cell that calls run() while the panel is running the study waits its turn.
+        with self._running:
             yield from complete(self._cells, self._store, n_jobs, cluster, retry_failed)
-        finally:
-            self._running.release()

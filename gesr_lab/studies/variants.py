@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from gesr_lab.datasets.wording import suggestion
-from gesr_lab.methods.registry import method_named, settings_for
+from gesr_lab.methods.registry import METHODS, method_named, settings_for
 
 # These shape the table that a run sees, so every method takes them.
 DATA_OPTIONS = ("rows", "noise", "dummies")
@@ -72,6 +72,8 @@ def _entries(methods: Any) -> dict[str, dict[str, Any]]:
                 "methods must give each label a dict, as in "
                 f"{{'small': {{'method': 'tgp', 'max_size': 9}}}}, but {label!r} has {own!r}."
             )
+        if "method" not in own and label not in METHODS:
+            raise ValueError(f"{label!r} needs a method among its settings: {', '.join(METHODS)}.")
     return {label: {"method": label, **own} for label, own in methods.items()}
 
 
