@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -8,6 +9,13 @@ from nbclient import NotebookClient
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 NOTEBOOKS = sorted((REPOSITORY / "notebooks").glob("*.ipynb"))
+COURSE = [
+    *("gesr_walkthrough", "semantic_space", "three_encodings", "overfitting", "your_own_data"),
+    *("similarity_ensembles", "studies"),
+]
+# A kernel takes seconds to start, so test_lessons.py runs these in its own process.
+IN_PROCESS = COURSE[1:6]
+IN_A_KERNEL = [path for path in NOTEBOOKS if path.stem not in IN_PROCESS]
 
 # What each notebook's prose claims, checked in its kernel after the last cell.
 CLAIMS = {
@@ -33,7 +41,7 @@ def test_notebook_stores_no_outputs(path):
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", IN_A_KERNEL, ids=lambda path: path.name)
 def test_notebook_runs_headless_and_shows_what_it_claims(path, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(REPOSITORY))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

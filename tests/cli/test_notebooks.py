@@ -10,6 +10,7 @@ import tomllib
 import urllib.error
 import urllib.request
 import zipfile
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,11 @@ from gesr_lab.cli import notebooks
 from gesr_lab.cli.main import main
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+LESSONS = sorted(REPOSITORY.glob("notebooks/*.ipynb"))
+
+
+def sources(notebook, kinds=("code", "markdown")):
+    return ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] in kinds]
 
 
 @pytest.fixture
@@ -67,7 +73,19 @@ def wait_until_listening(port):
         time.sleep(0.1)
 
 
-def test_jupyterlab_opens_at_the_walkthrough_behind_a_token(shipped, tmp_path):
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A folder outside the checkout that holds the unpacked wheel."""
+    builders = pytest.importorskip("hatchling.builders.wheel", reason="needs the test extra")
+    folder = tmp_path_factory.mktemp("wheel")
+    builder = builders.WheelBuilder(str(REPOSITORY))
+    (wheel,) = builder.build(directory=str(folder), versions=["standard"])
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(folder / "site")
+    return folder / "site"
+
+
+def test_the_wheel_opens_the_walkthrough_and_every_lesson_behind_a_token(site, tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -75,13 +93,13 @@ def test_jupyterlab_opens_at_the_walkthrough_behind_a_token(shipped, tmp_path):
     command = ["--folder", str(tmp_path / "my work"), "--port", str(port), "--no-browser"]
     fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
     script = (
-        "import pathlib; from gesr_lab.cli import main, notebooks; "
-        f"notebooks.bundled_folder = lambda name: pathlib.Path({str(shipped)!r}); main.main()"
+        "from gesr_lab.cli import main; "
+        f"assert main.__file__.startswith({str(site)!r}); main.main()"
     )
     with subprocess.Popen(
         [sys.executable, "-c", script, *command],
-        cwd=REPOSITORY,
-        env=os.environ | private,
+        cwd=tmp_path,
+        env=os.environ | private | {"PYTHONPATH": str(site)},
         stdin=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
@@ -93,29 +111,36 @@ def test_jupyterlab_opens_at_the_walkthrough_behind_a_token(shipped, tmp_path):
             address, path, token = next(filter(None, printed)).groups()
             assert path == f"/lab/tree/{notebooks.WALKTHROUGH}"
             wait_until_listening(port=int(address.rpartition(":")[2]))
-            contents = f"{address}/api/contents/{notebooks.WALKTHROUGH}"
-            with fetch(f"{contents}?{token}&type=file") as reply:
-                assert json.load(reply)["content"] == "shipped"
+            for lesson in LESSONS:
+                with fetch(f"{address}/api/contents/notebooks/{lesson.name}?{token}") as reply:
+                    opened = json.load(reply)["content"]
+                assert sources(opened) == sources(json.loads(lesson.read_bytes()))
             with pytest.raises(urllib.error.HTTPError, match="403"):
-                fetch(contents)
+                fetch(f"{address}/api/contents/{notebooks.WALKTHROUGH}")
         finally:
             server.terminate()
             server.communicate()
             watchdog.cancel()
 
 
-def test_the_wheel_carries_the_notebooks_and_data(tmp_path):
-    builders = pytest.importorskip("hatchling.builders.wheel", reason="needs the test extra")
-    builder = builders.WheelBuilder(str(REPOSITORY))
-    (wheel,) = builder.build(directory=str(tmp_path), versions=["standard"])
-    with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(tmp_path / "site")
-    for path in [*REPOSITORY.glob("notebooks/*.ipynb"), *REPOSITORY.glob("data/**/*.csv")]:
-        copy = tmp_path / "site" / "gesr_lab" / path.relative_to(REPOSITORY)
-        assert copy.read_bytes() == path.read_bytes()
-    script = "import gesr_lab as gl; print(len(gl.load_problem('kepler')), gl.__file__)"
-    output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path / "site")
-    assert output.decode().startswith(f"8 {tmp_path}")
+def test_the_wheel_carries_the_data_and_starts_every_lesson(site, tmp_path):
+    for path in [*LESSONS, *REPOSITORY.glob("data/**/*.csv")]:
+        assert (site / "gesr_lab" / path.relative_to(REPOSITORY)).read_bytes() == path.read_bytes()
+    # A search would compile everything again for this copy, so each lesson stops before its first.
+    searches = re.compile(r"gl\.(Run|Lab|Arena|Study)\(")
+    cells = ["import gesr_lab as gl"]
+    for lesson in LESSONS:
+        code = sources(json.loads(lesson.read_bytes()), ["code"])
+        cells += takewhile(lambda cell: not searches.search(cell), code)
+    cells.append("print(len(gl.load_problem('kepler')), len(mc30), gl.__file__)")
+    output = subprocess.check_output(
+        [sys.executable, "-"],
+        input="\n".join(cells),
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(site), "PYTHONUTF8": "1"},
+        encoding="utf-8",
+    )
+    assert output.splitlines()[-1].startswith(f"8 30 {site}")
 
 
 def test_conda_gets_the_same_dependencies():
