@@ -65,7 +65,7 @@ def summary(tables):
         f"{len(evolved)} cases. Below it: {', '.join(behind) or 'none'}.",
         f"- Different from LR at p < 0.05: {', '.join(significant) or 'none'}.",
         f"- Their r minus the best single signal's runs from {min(gains):+.3f} to "
-        f"{max(gains):+.3f}, with a median of {np.median(gains):+.3f}.",
+        f"{max(gains):+.3f}, with a median of {np.median(gains):+z.3f}.",
     ]
 
 

@@ -22,7 +22,7 @@ _PROGRAMS = {"operators": _OPERATORS, "max_size": 15, "size_cost": 2.0, "generat
 _CAUTIOUS: dict[str, dict[str, Any]] = {
     "gesr": {
         "operators": _OPERATORS,
-        "max_size": 9,
+        "max_size": 7,
         "generations": 10,
         "population_size": 100,
         # On two dozen ratings the shortest description is often a constant, which ranks nothing.
