@@ -1,6 +1,10 @@
 import re
 
+import numpy as np
+import pytest
 from playwright.sync_api import expect
+
+import gesr_lab as gl
 
 expect.set_options(timeout=60_000)
 
@@ -45,6 +49,26 @@ def expect_scores(book, generation):
     scores = book.lab.locator(".gesr-scores")
     expect(scores).to_contain_text(f"training R² {r2:.4f}".replace("-", "−"))
     expect(scores).to_contain_text(f" {size} node")
+
+
+def upload(book, label, path):
+    with book.page.expect_file_chooser() as chooser:
+        book.press(label)
+    chooser.value.set_files(path)
+
+
+def open_drawer(book, title):
+    book.lab.locator(".gesr-handles").get_by_role("button", name=title).click()
+
+
+def copied_as(book, name):
+    book.page.evaluate("navigator.clipboard.writeText('')")
+    book.lab.get_by_label("Copy the formula").select_option(name)
+    for _ in range(600):
+        if text := book.page.evaluate("navigator.clipboard.readText()"):
+            return text
+        book.page.wait_for_timeout(100)
+    pytest.fail(f"{name} was not copied")
 
 
 def test_play_pause_step_change_scrub_click_and_reset(book):
@@ -156,6 +180,108 @@ def test_a_click_lands_while_the_run_plays(book):
     expect(book.lab.locator(".gesr-scores")).to_contain_text("Individual")
     expect(book.counter).to_have_text(held)
     assert book.ask("lab.run.generation") > int(held)
+
+
+def test_a_european_table_is_uploaded_fitted_saved_reopened_and_exported(book, tmp_path):
+    table, saved = tmp_path / "drop.csv", tmp_path / "drop.gesr"
+    rows = [f"Ana;{t / 4};{4.9 * (t / 4) ** 2:.5f};{t % 3}".replace(".", ",") for t in range(1, 25)]
+    table.write_text("\n".join(["Free fall, hall B", "who;time;depth;batch", *rows]))
+    book.open_lab("population_size=30")
+    open_drawer(book, "Your table")
+    upload(book, "Upload a table…", table)
+    expect(book.lab.locator(".gesr-preview tr").nth(2)).to_have_text("3Ana0.250.306251")
+    expect(book.lab.locator(".gesr-notes")).to_contain_text("'who'")
+    book.lab.get_by_label("Target", exact=True).select_option("depth")
+    book.lab.get_by_label("Use batch").uncheck()
+    book.lab.get_by_label("Held out").select_option("50%")
+    drawers = book.lab.locator(".gesr-drawers")
+    expect(drawers).to_contain_text("24 usable rows (12 held out) and 1 input")
+    book.press("Use this table")
+    expect(book.panel(FIT).locator(".xtitle")).to_have_text("time")
+    book.press("Play")
+    book.wait_for_status("The formula fits exactly")
+    last = book.ask("lab.run.generation")
+
+    open_drawer(book, "Save and open")
+    book.lab.get_by_label("File", exact=True).fill(str(saved))
+    book.press("Save")
+    expect(drawers).to_contain_text(f"Saved generation {last} to {saved}")
+    book.open_lab("'friedman-1', 'lr'")
+    open_drawer(book, "Save and open")
+    upload(book, "Upload a run…", saved)
+    expect(drawers).to_contain_text(f"Opened drop.gesr at generation {last}")
+    expect(book.panel(FIT).locator(".ytitle")).to_have_text("depth")
+    expect(book.lab.locator(".gesr-scores")).to_contain_text("training R² 1 held-out R² 1 ")
+
+    best = gl.Run.load(saved).best
+    assert best.predict([[10.0]]) == pytest.approx(490)
+    for name in ("SymPy", "LaTeX", "NumPy", "C", "Spreadsheet"):
+        assert copied_as(book, name) == best.export(name.lower())
+    assert copied_as(book, "Front as a LaTeX table") == gl.Run.load(saved).latex_table()
+
+
+def test_a_fork_joins_the_curve_and_the_original_can_be_shown_again(book):
+    book.open_lab("'friedman-1', preset='paper', population_size=40, generations=6")
+    book.slide_to_end("Speed")
+    book.press("Play")
+    book.wait_for_generation(6)
+    scores = book.lab.locator(".gesr-scores")
+    r2 = f"training R² {book.ask('lab.run.events[6].train_r2'):.4f}"
+    expect(scores).to_contain_text(r2)
+    open_drawer(book, "What if")
+    branches = book.lab.locator(".gesr-branches")
+
+    def fork_after_two():
+        book.lab.get_by_label("Timeline").fill("2")
+        expect(book.lab.locator(".gesr-drawers")).to_contain_text("After generation 2")
+        book.press("Fork")
+
+    fork_after_two()
+    expect(branches).to_contain_text("the same up to 6")
+    book.lab.get_by_label("change", exact=True).select_option("Tournament size")
+    book.slide_to_end("to")
+    fork_after_two()
+    book.wait_for_status("Fork 2. Finished")
+    expect(branches).to_contain_text("Fork 1 after 2, Tournament size: 30differs from 3 on")
+    book.wait_for_generation(6)
+    for title in ("Semantic space", CURVE):
+        expect(book.panel(title).locator(".gesr-legend")).to_contain_text("OriginalFork 1")
+    expect(scores).not_to_contain_text(r2)
+
+    branches.get_by_role("button", name="Original").click()
+    expect(scores).to_contain_text(r2)
+    expect(book.panel(CURVE).locator(".gesr-legend")).to_contain_text("Fork 1Fork 2")
+
+
+def test_a_sketch_and_a_dragged_point_become_the_data(book):
+    book.open_lab("'friedman-1', 'lr'")
+    panel, mouse = book.panel(FIT), book.page.mouse
+    panel.get_by_role("button", name="Draw").click()
+    expect(panel).to_contain_text("click to place 3 points")
+    expect(panel).not_to_have_class(re.compile("is-sketched"))
+    panel.scroll_into_view_if_needed()
+    area = panel.locator(".nsewdrag").bounding_box()
+
+    def drag(*places):
+        for index, (x, y) in enumerate(places):
+            left, top = area["width"] * x / 10, area["height"] * (5 - y) / 10
+            mouse.move(area["x"] + left, area["y"] + top)
+            if index == 0:
+                mouse.down()
+        mouse.up()
+
+    drag((2, -3), (8, 3))
+    expect(book.lab.locator(".gesr-problem")).to_contain_text("rows, 1 input")
+    slope = book.ask("(lab.run.best.predict([[1.0]]) - lab.run.best.predict([[0.0]])).item()")
+    assert slope == pytest.approx(1, abs=0.03)
+    count = book.ask("len(lab.run.data)")
+    expect(panel.locator(".point")).to_have_count(count)
+    panel.scroll_into_view_if_needed()
+    area = panel.locator(".nsewdrag").bounding_box()
+    drag((2, -3), (1, 4))
+    expect(book.lab.locator(".gesr-scores")).to_contain_text("training R² 0.")
+    x, y = book.ask("[lab.run.data.X[:, 0].tolist(), lab.run.data.y.tolist()]")
+    assert len(x) == count and np.allclose([x[0], y[0]], [1, 4], atol=0.1)
 
 
 def test_rerunning_the_cell_stops_the_old_lab_and_names_stay_text(book):
