@@ -53,7 +53,9 @@ def evaluation(operators: list[str]) -> str:
         trees += [tree] if 30 <= len(tree) <= 50 else []
     columns = np.random.default_rng(0).uniform(0.1, 2, (INPUTS, ROWS))
     forest, ours = forest_of(trees), np.empty((TREES, ROWS))
-    table = pyoperon.Dataset(np.asfortranarray(columns.T, np.float32))
+    # Operon's table is a view, so the array has to outlive it.
+    single = np.asfortranarray(columns.T, np.float32)
+    table = pyoperon.Dataset(single)
     hashes = [each.Hash for each in sorted(table.Variables, key=lambda each: each.Index)]
     peers, theirs = (
         [operon_tree(tree, hashes) for tree in trees],
