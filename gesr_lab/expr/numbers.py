@@ -37,16 +37,20 @@ def simplified(value: float, tolerance: float) -> float:
 
 
 @kernel(exact=True)
-def shortest_decimal(value: float, tolerance: float) -> float:
-    """Return the number of fewest digits within an absolute tolerance of a value."""
-    if not 1e-280 < abs(value) < 1e280:
-        return value
-    leading = math.floor(math.log10(abs(value)))
-    for digits in range(12):
-        shift = digits - leading
-        # Powers of ten are exact only when positive, so divide or multiply to suit.
-        power = math.pow(10.0, float(abs(shift)))
-        near = np.rint(value * power) / power if shift > 0 else np.rint(value / power) * power
-        if abs(near - value) <= tolerance:
-            return near
-    return value
+def _rounded(value: float, digits: int) -> float:
+    shift = digits - 1 - math.floor(math.log10(abs(value)))
+    # Powers of ten are exact only when positive, so divide or multiply to suit.
+    power = math.pow(10.0, float(abs(shift)))
+    return np.rint(value * power) / power if shift > 0 else np.rint(value / power) * power
+
+
+@kernel(exact=True)
+def shortest_number(value: float, tolerance: float, most_digits: int) -> float:
+    """Return the decimal, or one over a decimal, of fewest digits within a tolerance, or NaN."""
+    if abs(value) <= tolerance:
+        return 0.0
+    for digits in range(1, 1 + most_digits if 1e-280 < abs(value) < 1e280 else 0):
+        for near in (_rounded(value, digits), 1.0 / _rounded(1.0 / value, digits)):
+            if abs(near - value) <= tolerance:
+                return near
+    return np.nan

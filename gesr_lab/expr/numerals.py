@@ -26,7 +26,9 @@ def _fractions() -> dict[float, Exact]:
     for p in range(1, MAX_NUMERATOR + 1):
         for q in range(1, MAX_DENOMINATOR + 1):
             if math.gcd(p, q) == 1:
-                table[p / q] = Exact(p, q)
+                # Nobody writes 2.4 as 12/5, or 8.5 as 17/2.
+                if 10**4 % q or (p <= 5 and q % 5):
+                    table[p / q] = Exact(p, q)
                 # The last bit depends on the order in which the product was worked out.
                 for value in (p * math.pi / q, p / q * math.pi):
                     table[value] = Exact(p, q, 1)
@@ -41,6 +43,14 @@ def exact_form(value: float) -> Exact | None:
         return Exact(int(value)) if abs(value) < _MAX_INTEGER or _is_count(value) else None
     found = _fractions().get(abs(value))
     return found._replace(numerator=-found.numerator) if found and value < 0 else found
+
+
+def short_divisor(value: float) -> float | None:
+    """The short decimal that a long one is the reciprocal of: 8.314 for 0.12027904738994467."""
+    if not 1e-280 < abs(value) < 1e280 or float(f"{value:.10g}") == value:
+        return None
+    divisor = float(f"{1 / value:.10g}")
+    return divisor if 1 / divisor == value else None
 
 
 def _is_count(value: float) -> bool:

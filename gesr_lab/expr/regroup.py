@@ -1,4 +1,6 @@
-"""Takes a common factor out of a canonical sum, or multiplies one in."""
+"""Factorises a canonical sum, or multiplies it out."""
+
+import numpy as np
 
 from gesr_lab.expr.canonical import (
     GROUP,
@@ -9,6 +11,7 @@ from gesr_lab.expr.canonical import (
     item_at,
     merged,
     product,
+    raised,
     scaled,
     term_of,
 )
@@ -44,9 +47,51 @@ def _shared_factors(a: Tree, b: Tree) -> Tree:
     return shared
 
 
+@kernel()
+def _count(items: Tree) -> int:
+    head = count = 0
+    while head < len(items):
+        head, count = head + items[head].size, count + 1
+    return count
+
+
+@kernel()
+def _is_square(factors: Tree) -> bool:
+    head = 0
+    while head < len(factors) and factors[head].value % 2.0 == 0.0:
+        head += factors[head].size
+    return 0 < head == len(factors)
+
+
+@kernel(allocates=True)
+def _completed_square(terms: Tree, stream: Stream) -> Tree:
+    """Write a·P² + b·P·Q as a·(P + b·Q/2a)² - b²·Q²/4a, for the pair that leaves fewest terms."""
+    best, fewest, unsigned = blank(0), _count(terms) + 1, np.empty(0, np.int64)
+    for _ in range(4 * fewest if len(terms) else 0):
+        square, cross = (
+            item_at(terms, _random_head(terms, stream)),
+            item_at(terms, _random_head(terms, stream)),
+        )
+        root, a = scaled(square[1:], 0.5), square[0].value
+        if not _is_square(square[1:]) or compare(square, cross) == 0:
+            continue
+        if compare(_shared_factors(root, cross[1:]), root) != 0:
+            continue
+        shift = term_of(0.5 * cross[0].value / a, merged(cross[1:], scaled(root, -1.0)))
+        taken = merged(merged(square, cross), scaled(product(shift, shift), a))
+        whole = scaled(raised(merged(term_of(1.0, root), shift), 2.0, unsigned), a)
+        trial = merged(merged(terms, scaled(taken, -1.0)), whole)
+        if _count(trial) < fewest:
+            best, fewest = trial, _count(trial)
+    return best
+
+
 @kernel(allocates=True)
 def factored(terms: Tree, stream: Stream) -> Tree:
-    """Gather the terms that have one random factor, and take out all that they share."""
+    """Complete a square, or take out all that is shared by the terms with one random factor."""
+    square = _completed_square(terms, stream) if below(stream, 2) else blank(0)
+    if len(square):
+        return square
     factors = body_at(terms, _random_head(terms, stream)) if len(terms) else terms
     if len(factors) == 0:
         return terms
@@ -75,8 +120,27 @@ def distributed(multiplier: Tree, terms: Tree) -> Tree:
 
 
 @kernel(allocates=True)
-def expanded(terms: Tree) -> Tree:
-    """In each term, multiply the first group that has a whole positive power into the rest."""
+def _with_cleared_divisor(term: Tree, stream: Stream) -> Tree:
+    """Move a random factor into the group that divides a term: 1/(v·(2 - 1/v)) is 1/(2·v - 1)."""
+    factors, at = term[1:], 0
+    while at < len(factors):
+        if factors[at + 1].op == GROUP and factors[at].value == -1.0:
+            other = _random_head(factors, stream)
+            if other == at:
+                break
+            inverse = scaled(item_at(factors, other), -1.0)
+            divisor = distributed(headed(TERM, 1.0, inverse), body_at(factors, at + 1))
+            rest = merged(merged(factors, inverse), scaled(item_at(factors, at), -1.0))
+            return product(
+                term_of(term[0].value, rest), raised(divisor, -1.0, np.empty(0, np.int64))
+            )
+        at += factors[at].size
+    return term
+
+
+@kernel(allocates=True)
+def expanded(terms: Tree, stream: Stream) -> Tree:
+    """In each term, multiply out a group of whole positive power, or else into a dividing one."""
     out = blank(0)
     head = 0
     while head < len(terms):
@@ -90,6 +154,6 @@ def expanded(terms: Tree) -> Tree:
                 )
                 break
             at += term[at].size
-        out = merged(out, result)
+        out = merged(out, result if at < len(term) else _with_cleared_divisor(term, stream))
         head += len(term)
     return out

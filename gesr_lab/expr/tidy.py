@@ -11,7 +11,7 @@ import numpy as np
 
 from gesr_lab.expr import operators as op
 from gesr_lab.expr.formula import Formula, Step, apply_step, use_counts
-from gesr_lab.expr.numerals import Exact, exact_form
+from gesr_lab.expr.numerals import exact_form, short_divisor
 from gesr_lab.expr.sharing import named_steps
 
 # A product is its (step, whole exponent) pairs, and a sum maps products to their coefficients.
@@ -89,8 +89,9 @@ class _Writer:
         if not product:
             return self.add(op.CONSTANT, value=coefficient)
         exact = exact_form(coefficient)
-        number = exact.numerator if exact else coefficient
-        _, denominator, pi_power = exact or Exact(1)
+        divisor = None if exact else short_divisor(coefficient)
+        over_divisor = (math.copysign(1, divisor), abs(divisor), 0) if divisor else None
+        number, denominator, pi_power = exact or over_divisor or (coefficient, 1, 0)
         above: list[int] = []
         below: list[int] = []
         if denominator != 1:

@@ -10,8 +10,8 @@ import numpy as np
 
 from gesr_lab.expr.evaluate import node_values
 from gesr_lab.expr.jacobian import backward, free_parameters, jacobian
-from gesr_lab.expr.numbers import SIMPLE_KINDS, shortest_decimal, simple_number_near
-from gesr_lab.expr.operators import ADD, POWER
+from gesr_lab.expr.numbers import SIMPLE_KINDS, shortest_number, simple_number_near
+from gesr_lab.expr.operators import ADD, CONSTANT, POWER
 from gesr_lab.expr.tree import Tree, first_operand, subtree_start
 from gesr_lab.kernels.arrays import Indices, Matrix, Vector
 from gesr_lab.kernels.jit import kernel
@@ -27,6 +27,7 @@ PRUNE, SIMPLIFY, ROUND = range(3)
 # A constant is simplified only if its standard error is below this share of it: the first for
 # integers and halves, the second for the rest. Any vague number is near some multiple of π.
 _DOUBTS = 0.03, 0.002
+_MOST_DIGITS, _FEW_DIGITS = 10, 4
 
 
 @kernel(allocates=True)
@@ -62,7 +63,7 @@ def _offer(tree: Tree, node: int, mode: int, kind: int, slack: float) -> tuple[f
     """Return a value that a parameter could take, and the complexity that it would save."""
     value, is_exponent = tree[node].value, tree[node].op == POWER
     if mode == ROUND:
-        return (shortest_decimal(value, slack), 0.1) if kind == 0 else (np.nan, 0.0)
+        return (shortest_number(value, slack, _MOST_DIGITS), 0.1) if kind == 0 else (np.nan, 0.0)
     if kind == SIMPLE_KINDS:
         if mode != PRUNE:
             return np.nan, 0.0
@@ -134,3 +135,18 @@ def snap(
         sweep(matrix, best)
         error, saved = error + best_rise, saved + best_saving
     return most, saved
+
+
+@kernel()
+def mark_short_numbers(tree: Tree) -> None:
+    """Clear the last bits that respelling left on rounded numbers, and mark short ones as simple.
+
+    Of two exact spellings, the one with 0.0552 then beats the one with 818.99109792.
+    """
+    for node in range(len(tree)):
+        value = tree[node].value
+        if tree[node].op in (CONSTANT, POWER) and not tree[node].fixed:
+            for digits in (_MOST_DIGITS, _FEW_DIGITS):
+                near = shortest_number(value, 2e-15 * abs(value), digits)
+                if not math.isnan(near):
+                    tree[node].value, tree[node].fixed = near, digits == _FEW_DIGITS

@@ -37,16 +37,23 @@ class Epoch(NamedTuple):
     """`record` is the best log loss so far, with a charge for complexity.
 
     `plain` is whether even noise explained the best formula's errors when the epoch began.
+    `exact` is the least complexity of the run's exact formulas, met `exact_age` generations ago.
     """
 
     number: int = 0
     idle: int = 0
     plain: bool = False
     record: float = np.inf
+    exact_age: int = 0
+    exact: float = np.inf
 
     @classmethod
     def of(cls, array: np.ndarray) -> "Epoch":
-        return cls(int(array[0]), int(array[1]), bool(array[2]), float(array[3]))
+        number, idle, plain, record, exact_age, exact = array.tolist()
+        return cls(int(number), int(idle), bool(plain), record, int(exact_age), exact)
+
+    def following(self, plain: bool) -> "Epoch":
+        return self._replace(number=self.number + 1, idle=0, plain=plain, record=np.inf)
 
     def plan(self, settings: GESRSettings) -> Plan:
         cycle = _PLAIN_CYCLE if self.plain else _RELATIVE_CYCLE
@@ -55,11 +62,20 @@ class Epoch(NamedTuple):
         return plan if settings.restarts else plan._replace(room=1.0, sampling=1)
 
     def has_stalled(self, settings: GESRSettings) -> bool:
-        return settings.restarts and self.idle >= settings.patience
+        return settings.restarts and min(self.idle, self.wait) >= settings.patience
 
-    def has_settled(self, complexity: float) -> bool:
-        """Whether an exact formula has had its chance to get shorter. A long one gets more."""
-        return self.idle >= complexity // 8
+    @property
+    def wait(self) -> float:
+        """Generations left for an exact formula to get shorter.
+
+        A long one gets many, as it may be a series that passes for the law.
+        """
+        return np.floor(self.exact**2.5 / 120) - self.exact_age
+
+    def with_exact(self, complexity: float) -> "Epoch":
+        if complexity < self.exact:
+            return self._replace(exact=float(complexity), exact_age=0)
+        return self._replace(exact_age=self.exact_age + 1)
 
     def after(self, scores: np.ndarray, floor: float) -> "Epoch":
         losses = np.clip(scores[:, LOSS], floor + 1e-300, 1e300)

@@ -74,7 +74,7 @@ class GESR(Method[GESRSettings]):
 
     def step(self, state: State, settings: GESRSettings, generation: int) -> State:
         variation, epoch = self._variation(settings), Epoch.of(state.arrays["epoch"])
-        if epoch.has_stalled(settings) and not state.exact:
+        if epoch.has_stalled(settings):
             return self._restart(state, settings, generation)
         before, library = _copies(state), _forest(state.arrays, "library_")
         operators, plan = variation.operators(state, settings, generation), epoch.plan(settings)
@@ -112,7 +112,10 @@ class GESR(Method[GESRSettings]):
         scores = checked_array(state.arrays, "scores", np.float64, count, len(COLUMNS))
         require(within(scores[:, COMPLEXITY], 1, 10 * settings.max_size), "a score is wrong")
         epoch = checked_array(state.arrays, "epoch", np.float64, len(Epoch._fields))
-        require(within(epoch[:3], 0, 1e12), "the epoch is wrong")
+        is_sound = within(epoch[[0, 1, 2, 4]], 0, 1e12) and (
+            epoch[5] == np.inf or 0 < epoch[5] < 1e9
+        )
+        require(is_sound, "the epoch is wrong")
 
     def node_choice(
         self, state: State, settings: GESRSettings, generation: int, index: int
@@ -125,7 +128,7 @@ class GESR(Method[GESRSettings]):
             tree, backpropagate(tree, rows), rows, guidance_of(settings), stream
         )
         operator = variation.operators(state, settings, generation)[index]
-        if epoch.has_stalled(settings) and not state.exact:
+        if epoch.has_stalled(settings):
             operator = origins.RANDOM_START
         elif is_fitting(settings, generation):
             operator = origins.CONSTANT_FIT
@@ -180,7 +183,7 @@ class GESR(Method[GESRSettings]):
         variation, ended = self._variation(settings), Epoch.of(state.arrays["epoch"])
         trees = _forest(state.arrays, "archive_").extended(_forest(state.arrays))
         plain = variation.judge.has_even_noise(variation.judge.scores(trees, 0))
-        epoch = Epoch(ended.number + 1, plain=plain)
+        epoch = ended.following(plain)
         known = self._fresh(trees, origins.COPY, epoch, settings)
         complexities = known.scores[:, COMPLEXITY]
         fronts = (
@@ -210,12 +213,13 @@ class GESR(Method[GESRSettings]):
         evaluations: int,
         marks: tuple[str, ...],
     ) -> State:
+        judge = self._variation(settings).judge
+        exact = pool.scores[judge.is_exact(pool.scores), COMPLEXITY]
+        epoch = epoch.with_exact(exact.min(initial=np.inf))
         arrays = {"scores": pool.scores, "epoch": np.array(epoch, np.float64)}
         for prefix, forest in (("", pool.trees), ("library_", library), ("archive_", archive)):
             arrays |= {f"{prefix}nodes": forest.nodes, f"{prefix}starts": forest.starts}
-        judge = self._variation(settings).judge
-        exact = pool.scores[judge.is_exact(pool.scores), COMPLEXITY]
-        is_final = len(exact) > 0 and (not settings.polish or epoch.has_settled(exact.min()))
+        is_final = epoch.wait <= 0 if settings.polish else epoch.exact < np.inf
         return State(
             arrays=arrays,
             errors=pool.scores[:, ERROR].copy(),

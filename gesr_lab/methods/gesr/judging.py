@@ -8,6 +8,7 @@ import numpy as np
 from gesr_lab.expr.complexity import complexity, count_free_numbers
 from gesr_lab.expr.evaluate import evaluate
 from gesr_lab.expr.intervals import is_bounded
+from gesr_lab.expr.operators import CONSTANT
 from gesr_lab.expr.tree import Forest, member
 from gesr_lab.kernels.arrays import Matrix, Vector
 from gesr_lab.kernels.elementary import vector_log
@@ -73,6 +74,9 @@ def _score(
             scores[LOSS] = squared_error(values, steering)
             if squashed.width > 0.0:
                 scores[RISKY] = not is_bounded(tree, ranges)
+                # Of two exact spellings of one length, that with fewer numbers reads better.
+                for node in range(len(tree) if scores[ERROR] < 1e-20 else 0):
+                    scores[COMPLEXITY] += 0.01 * (tree[node].op == CONSTANT)
                 gaps, deviation = squash(values, squashed.width), 0.0
                 for row in range(len(gaps)):
                     deviation += rows.weights[row] * abs(gaps[row] - squashed.target[row])

@@ -37,7 +37,7 @@ def regroup(tree: Tree, polish: Polish, stream: Stream) -> Tree:
             node = i if below(stream, seen) == 0 else node
     terms = canonical(tree, node, polish.positive, polish.may_swap)
     if kind > 0.75:
-        terms = expanded(terms)
+        terms = expanded(terms, stream)
     if kind < 0.85:
         terms = factored(terms, stream)
     return splice(tree, node, spell(terms, 1.0, BRIEF))

@@ -7,6 +7,7 @@ import numpy as np
 
 from gesr_lab.expr.canonical import canonical
 from gesr_lab.expr.complexity import complexity
+from gesr_lab.expr.operators import CONSTANT, VARIABLE
 from gesr_lab.expr.spelling import BRIEF, FREE_EXPONENTS, FREE_WEIGHTS, spell
 from gesr_lab.expr.tree import Tree, blank, copy
 from gesr_lab.kernels.arrays import Indices, Vector
@@ -16,7 +17,7 @@ from gesr_lab.methods.gesr.prices import NATS_PER_UNIT, node_price
 from gesr_lab.search.fitness import tree_error
 from gesr_lab.search.fitting import Fit, fit_constants
 from gesr_lab.search.rows import Rows
-from gesr_lab.search.snapping import PRUNE, ROUND, SIMPLIFY, hold_scales, snap
+from gesr_lab.search.snapping import PRUNE, ROUND, SIMPLIFY, hold_scales, mark_short_numbers, snap
 
 _TOLERANCE = 0.01
 # A child within this factor of the front is worth fitting on every row.
@@ -78,6 +79,20 @@ def _snapped(
 
 
 @kernel(allocates=True)
+def _without_idle_inputs(tree: Tree, rows: Rows, tolerated: float) -> Tree:
+    """Freeze each input that changes nothing, such as d in tanh(d)/d where d is tiny."""
+    for node in range(len(tree)):
+        if tree[node].op == VARIABLE:
+            trial, column = copy(tree), tree[node].value
+            for other in range(node, len(tree)):
+                if tree[other].op == VARIABLE and tree[other].value == column:
+                    trial[other].op, trial[other].value = CONSTANT, rows.columns[int(column), 0]
+            if tree_error(trial, rows) <= tolerated:
+                tree = trial
+    return tree
+
+
+@kernel(allocates=True)
 def polished(tree: Tree, sample: Rows, rows: Rows, polish: Polish, stream: Stream) -> Tree:
     """Return the finished child, or no tree if it is hopeless."""
     loosened = polish.free_exponents and uniform(stream) < 0.3
@@ -98,10 +113,13 @@ def polished(tree: Tree, sample: Rows, rows: Rows, polish: Polish, stream: Strea
     pressure = 2.0 * NATS_PER_UNIT / min(len(rows.target), 1000)
     if polish.prune:
         child, error = _snapped(child, error, rows, polish, PRUNE, pressure)
+        if error < 1e6 * polish.floor:
+            child = _without_idle_inputs(child, rows, 2.0 * error)
     child = respelled(child, polish, BRIEF)
     if polish.simplify:
         child, error = _snapped(child, error, rows, polish, SIMPLIFY, pressure)
         child = respelled(child, polish, BRIEF)
         if error <= polish.floor:
             child = respelled(_snapped(child, error, rows, polish, ROUND, 1.0)[0], polish, BRIEF)
+            mark_short_numbers(child)
     return child

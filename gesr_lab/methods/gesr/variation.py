@@ -160,6 +160,10 @@ class Variation:
             return np.where(is_first, origins.CONSTANT_FIT, origins.COPY)
         operators = np.empty(len(errors), np.int64)
         draw_operators(self.seed, generation, operator_rates(settings), operators)
+        if settings.regroup_share:
+            # An exact formula has nothing left to fit, but it may have a shorter spelling.
+            is_exact = self.judge.is_exact(state.arrays["scores"][: state.members])
+            operators[is_exact & (np.arange(len(errors)) % 3 == 0)] = origins.REGROUPING
         return operators
 
     def children(
