@@ -291,7 +291,7 @@ def test_the_best_ever_found_is_returned(name):
     populations = [run.population(event.generation) for event in run.events]
     best = min(populations, key=lambda each: each.state.costs.min()).state
     assert run.train.error(run.best) == pytest.approx(best.errors[best.costs.argmin()])
-    least = min(each.errors.min() for each in populations)
+    least = min(each.state.errors.min() for each in populations)
     assert run.front["train_r2"].max() == pytest.approx(1 - least)
 
 

@@ -70,7 +70,7 @@ class Epoch(NamedTuple):
 
         A long one gets many, as it may be a series that passes for the law.
         """
-        return np.floor(self.exact**2.5 / 120) - self.exact_age
+        return np.floor(self.exact / 3 + self.exact**2.5 / 150) - self.exact_age
 
     def with_exact(self, complexity: float) -> "Epoch":
         if complexity < self.exact:
