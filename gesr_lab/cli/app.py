@@ -109,8 +109,9 @@ def _first_run(arguments: argparse.Namespace) -> "tuple[Run, str | None]":
     from gesr_lab.datasets.catalogue import find_problem, load_problem
     from gesr_lab.datasets.reader import read_table
     from gesr_lab.runs.run import Run
+    from gesr_lab.widgets.pickers import Recipe
 
-    name, problem = arguments.file or "nguyen-5", None
+    name, problem = arguments.file or Recipe.first("app", None, 0, None).problem, None
     of_table = {"target": arguments.target, "inputs": arguments.inputs} | reading.options(arguments)
     of_search = {flag: getattr(arguments, flag) for flag in ("method", "preset", "seed")}
     path = Path(name).expanduser()

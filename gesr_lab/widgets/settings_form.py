@@ -46,8 +46,8 @@ class SettingsForm:
         key = styled(ipywidgets.HTML(_KEY), "about")
         content = ipywidgets.VBox([self._sections, self._groups, key])
         self.widget = styled(ipywidgets.Accordion([content], titles=["Settings"]), "settings")
-        # A teacher's few chosen settings are there to be used.
-        self.widget.selected_index = None if offers("settings") else 0
+        if not offers("settings"):
+            self.widget.add_class("is-chosen").selected_index = 0
 
     def show(self, settings: Any, pending: dict[str, Any]) -> None:
         """Shows the settings, with the `pending` values that wait for a restart in their place."""
