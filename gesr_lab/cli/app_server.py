@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+import zmq
 from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_server.services.kernels.kernelmanager import MappingKernelManager
 from tornado.ioloop import IOLoop
 from tornado.web import Finish
 from traitlets.config import Config
@@ -63,11 +65,13 @@ def serve(
         "prelaunch_hook": admit,
     }
     # A closed page ends its own process, but a laptop that is shut leaves one behind.
-    culling = {"cull_idle_timeout": _ABANDONED_SECONDS, "cull_interval": 60}
+    kernels: dict[str, Any] = {"cull_idle_timeout": _ABANDONED_SECONDS, "cull_interval": 60}
+    if zmq.has("curve") and hasattr(MappingKernelManager, "transport_encryption"):
+        kernels["transport_encryption"] = "auto"
     # Short enough to copy from a projector.
     token = secrets.token_hex(6)
     server = Voila(
-        config=Config(VoilaConfiguration=options, MappingKernelManager=culling),
+        config=Config(VoilaConfiguration=options, MappingKernelManager=kernels),
         # Voilà would otherwise run a voila.py that it finds in the working folder.
         config_file_paths=[str(folder)],
         notebook_path=str(_write_notebook(folder, page)),
@@ -80,6 +84,7 @@ def serve(
         tornado_settings={"headers": {"Content-Security-Policy": _POLICY}},
     )
     server.initialize([])
+    logging.getLogger("tornado.general").setLevel(logging.ERROR)
     IOLoop.current().add_callback(announce)
     try:
         server.start()

@@ -98,7 +98,7 @@ class Lab(LiveView[Run]):
         )
         self._form = SettingsForm(submit, self._change_setting, look.shows_setting)
         self._chores = Chores(submit)
-        self._drawers = Drawers(look.drawers(self._drawer_makers(), self._takes_paths), submit)
+        self._drawers = Drawers(look.drawers(self._drawer_makers()), submit)
         self._show_choices()
         below = [self._drawers.widget, self._card.widget, self._board.widget, self._form.widget]
         self._open(self._pickers.widget, below, [self._drawers.handles])
@@ -120,7 +120,7 @@ class Lab(LiveView[Run]):
 
     def _drawer_makers(self) -> dict[str, Callable[[], Drawer]]:
         submit, chores = self._publisher.submit, self._chores
-        return {
+        makers: dict[str, Callable[[], Drawer]] = {
             "What if": lambda: ForkDrawer(
                 submit, chores, self._player, self._branches, self._switch_to
             ),
@@ -140,6 +140,9 @@ class Lab(LiveView[Run]):
             ),
             "Share": lambda: ShareDrawer(submit, chores, self._player.started_run),
         }
+        if not self._takes_paths:
+            del makers["Save and open"]
+        return makers
 
     def _use_table(self, data: Dataset, test_size: float) -> None:
         self._restart(self._setup.with_data(data, test_size))

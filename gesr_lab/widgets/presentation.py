@@ -49,13 +49,9 @@ class Presentation:
     def shows_setting(self, name: str) -> bool:
         return self.shows("settings") or self.shows(name)
 
-    def drawers(self, by_title: Mapping[str, T], takes_paths: bool) -> dict[str, T]:
+    def drawers(self, by_title: Mapping[str, T]) -> dict[str, T]:
         """The others are never built, so nothing that a browser sends can work them."""
-        return {
-            title: drawer
-            for title, drawer in by_title.items()
-            if self.shows(name := _DRAWERS.get(title)) and (takes_paths or name != "files")
-        }
+        return {title: each for title, each in by_title.items() if self.shows(_DRAWERS.get(title))}
 
     def apply(self, box: Any, parts: Mapping[str, Any]) -> None:
         """Enlarges the box, and hides those of its `parts` whose names were not chosen."""

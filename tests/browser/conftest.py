@@ -7,12 +7,26 @@ import pytest
 harness = runpy.run_path(str(Path(__file__).with_name("jupyterlab.py")))
 
 
-@pytest.fixture(scope="module")
-def open_notebook(tmp_path_factory):
-    """One server, browser and kernel for all browser tests."""
+def require_chromium():
     if harness["find_chromium"]() is None:
         required = os.environ.get("GESR_LAB_REQUIRE_BROWSER") == "1"
         (pytest.fail if required else pytest.skip)("browser tests need chromium on PATH")
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    """A browser for pages that are not notebooks."""
+    from playwright.sync_api import sync_playwright
+
+    require_chromium()
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=harness["find_chromium"]())
+
+
+@pytest.fixture(scope="module")
+def open_notebook(tmp_path_factory):
+    """One server, browser and kernel for all browser tests."""
+    require_chromium()
     with harness["notebook"](tmp_path_factory.mktemp("jupyterlab")) as notebook:
         yield notebook
 

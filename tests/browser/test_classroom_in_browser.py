@@ -15,7 +15,7 @@ import gesr_lab as gl
 from gesr_lab.figures.style import r2_text
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-PATIENCE_MS = 240_000
+PATIENCE_MS = 60_000
 NAME, TARGET = "</script><u>$a$", "<img src=t>"
 
 

@@ -11,8 +11,7 @@ import gesr_lab as gl
 from gesr_lab.expr.markup import to_html
 from gesr_lab.figures import reel
 from gesr_lab.figures.style import r2_text
-from gesr_lab.widgets import replay
-from gesr_lab.widgets.presentation import Presentation
+from gesr_lab.widgets import app, replay
 
 
 def played(method, generations, **settings):
@@ -103,7 +102,12 @@ def test_wrong_controls_and_zooms_are_refused(make):
         getattr(gl, make)(zoom=float("nan"))
 
 
-def test_a_visitor_never_gets_the_drawer_that_takes_paths():
-    drawers = {"Save and open": 1, "Share": 2}
-    assert Presentation(["files", "share"], 1).drawers(drawers, takes_paths=True) == drawers
-    assert Presentation(None, 1).drawers(drawers, takes_paths=False) == {"Share": 2}
+@pytest.mark.parametrize("is_visitor", [False, True])
+def test_only_a_visitors_lab_has_no_box_for_a_path(is_visitor, open_lab, until, monkeypatch):
+    if is_visitor:
+        monkeypatch.setattr(gl, "Lab", app._VisitorsLab, raising=False)
+    screen = open_lab("kepler", "lr")
+    for handle in screen.parts_of("gesr-handles"):
+        screen.open_drawer(handle.description, until)
+    hints = [getattr(part, "placeholder", "") for part in screen.parts()]
+    assert sum("machine" in hint for hint in hints) == (0 if is_visitor else 2)
