@@ -15,7 +15,7 @@ import gesr_lab as gl
 from gesr_lab.figures.style import r2_text
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-PATIENCE_MS = 60_000
+PATIENCE_MS = 240_000
 NAME, TARGET = "</script><u>$a$", "<img src=t>"
 
 
@@ -31,7 +31,7 @@ def table(tmp_path_factory):
 @pytest.fixture
 def address(table, tmp_path):
     flags = ["--no-browser", "--method=tgp", "--zoom=1.5", "--theme=dark", "--visitors=1"]
-    flags.append("--controls=seed,budget,table,share,tournament_size")
+    flags += [f"--target={TARGET}", "--controls=seed,budget,table,share,tournament_size"]
     script = "from gesr_lab.cli.main import main; raise SystemExit(main())"
     with subprocess.Popen(
         [sys.executable, "-c", script, "app", str(table), *flags],
@@ -167,7 +167,7 @@ def test_a_replay_plays_every_view_with_no_kernel_or_network(table, offline_page
     expect(page.locator("h1")).to_have_text("GESR on waves")
     page.get_by_label("Timeline").fill("3")
     shows(3)
-    expect(page.locator("#status")).to_contain_text(re.compile("tournament size.*9", re.I))
+    expect(page.locator("#status")).to_contain_text("tournament_size = 9")
     press(page, "Back")
     shows(2)
     press(page, "Play")

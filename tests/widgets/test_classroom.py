@@ -87,7 +87,7 @@ def test_a_teacher_chooses_the_controls(open_lab, until):
     assert [hidden(screen, label) for label in ("Method", "Problem", "Speed")] == [0, 1, 1]
     assert [handle.description for handle in screen.parts_of("gesr-handles")] == ["Share"]
     (group,) = screen.parts_of("gesr-groups")
-    assert [part.description for part in group.children[1:]] == ["Tournament size"]
+    assert [part.description for part in group.children] == ["Tournament size"]
     screen["Method"].value = "lr"
     until(lambda: hidden(screen, "gesr-settings"))
 
