@@ -1,8 +1,8 @@
 """Runs solvers on the protocol's problems, and keeps each result so that a stop loses nothing."""
 
+import argparse
 import json
 import os
-import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from functools import cache
@@ -58,13 +58,6 @@ def within_time_limit(job: Job, task: Task) -> dict[str, Any]:
     return result | {"seconds": last.seconds, "recovered_in_1s": at_first["recovered"]}
 
 
-def within_processor_time(run: gl.Run, seconds: float) -> float:
-    started = time.process_time()
-    while not run.done and time.process_time() - started < seconds:
-        run.step()
-    return time.process_time() - started
-
-
 def _work(solve: Solve, job: Job, folder: Path | None) -> dict[str, Any]:
     return job._asdict() | solve(job, make_task(job.suite, job.problem, job.seed, folder))
 
@@ -95,3 +88,13 @@ def results_of(
     finally:
         pool.shutdown(cancel_futures=True)
     return pd.DataFrame([rows[job] for job in jobs])
+
+
+def command_line(description: str | None, seed: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, help="the folder that holds strogatz/ and real/")
+    parser.add_argument("--seed", type=int, default=seed)
+    parser.add_argument("--workers", type=int, default=1, help="at most one for each core")
+    parser.add_argument("--results", type=Path, default=RESULTS, help="empty it to start afresh")
+    parser.add_argument("--write-docs", action="store_true", help="replace the docs' figures")
+    return parser
