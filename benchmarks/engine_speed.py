@@ -1,5 +1,6 @@
 """Evaluation beside Operon, two threads beside one, start-up times and a run's memory."""
 
+import argparse
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pyoperon
+from doc_tables import markdown, publish
 
 import gesr_lab as gl
 from gesr_lab.expr.evaluate import evaluate_forest
@@ -74,9 +76,9 @@ def evaluation(operators: list[str]) -> str:
     return f"{rate / peer_rate:.2f}× Operon ({rate:.2f} against {peer_rate:.2f} billion)"
 
 
-def whole_run(preset: str, threads: int) -> gl.Run:
+def whole_run(preset: str, threads: int, generations: int = 200) -> gl.Run:
     data = gl.load_problem("friedman-1", rows=ROWS, noise=0.01)
-    run = gl.Run(data, preset=preset, n_jobs=threads, test_size=0, generations=200)
+    run = gl.Run(data, preset=preset, n_jobs=threads, test_size=0, generations=generations)
     list(run)
     return run
 
@@ -91,23 +93,41 @@ def start_up(preset: str) -> tuple[float, float]:
     return cold, warm
 
 
+def preset_figures(preset: str) -> dict[str, str]:
+    whole_run(preset, 1, generations=21)
+    turns = [
+        [whole_run(preset, threads).events[-1].seconds for threads in (1, 2)] for _ in range(3)
+    ]
+    one, two = np.median(turns, axis=0)
+    tracemalloc.start()
+    run = whole_run(preset, 2)
+    held = tracemalloc.get_traced_memory()[0] / 1e6
+    tracemalloc.stop()
+    cold, warm = start_up(preset)
+    return {
+        "Population": str(run.settings.population_size),
+        "200 generations on 1,000 rows, one thread": f"{one:.1f} s",
+        "Two threads against one": f"{one / two:.2f}×",
+        "Memory held by that run": f"{held:.0f} MB",
+        "Import to generation 0, first ever": f"{cold:.0f} s",
+        "Import to generation 0, later": f"{warm:.1f} s",
+    }
+
+
 def main() -> None:
-    print("| Measure | Result |\n|---|---|")
-    print(f"| Node-rows a second, arithmetic | {evaluation(ARITHMETIC)} |")
-    everything = [*ARITHMETIC, "sin", "cos", "exp", "log"]
-    print(f"| The same with sin, cos, exp and log | {evaluation(everything)} |")
-    for preset in sys.argv[1:] or ("paper", "default"):
-        one, two = (whole_run(preset, threads).events[-1].seconds for threads in (1, 2))
-        print(f"| {preset}: 200 generations on 1,000 rows, one thread | {one:.1f} s |")
-        print(f"| {preset}: two threads against one | {one / two:.2f}× |")
-        tracemalloc.start()
-        run = whole_run(preset, 2)
-        held = tracemalloc.get_traced_memory()[0] / 1e6
-        tracemalloc.stop()
-        print(f"| {preset}: memory held after {run.generation} generations | {held:.0f} MB |")
-        cold, warm = start_up(preset)
-        print(f"| {preset}: import to generation 0, first ever | {cold:.0f} s |")
-        print(f"| {preset}: import to generation 0, later | {warm:.1f} s |")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--write-docs", action="store_true", help="replace the docs' figures")
+    write = parser.parse_args().write_docs
+    rates = [
+        ["+ − × ÷", evaluation(ARITHMETIC)],
+        ["With sin, cos, exp and log", evaluation([*ARITHMETIC, "sin", "cos", "exp", "log"])],
+    ]
+    default, paper = preset_figures("default"), preset_figures("paper")
+    tables = (
+        markdown(["Operators", "Node-rows a second"], rates),
+        markdown(["", "Default", "Paper"], ([key, default[key], paper[key]] for key in default)),
+    )
+    publish("engine", "\n\n".join(tables), write)
 
 
 if __name__ == "__main__":

@@ -49,13 +49,14 @@ def within_time_limit(job: Job, task: Task) -> dict[str, Any]:
     if job.solver == "operon":
         from operon_peer import fit_operon
 
-        return score(fit_operon(task.train, SECONDS, job.seed), task) | {"seconds": SECONDS}
+        return score(fit_operon(task.train, SECONDS, job.seed), task)
     run = start(job.solver, task, job.seed, max_time=SECONDS)
     list(run)
     early, last = _last_within(run, 1), _last_within(run, SECONDS)
     result = score(last.best, task)
     at_first = result if early is last else score(early.best, task)
-    return result | {"seconds": last.seconds, "recovered_in_1s": at_first["recovered"]}
+    found_at = next(event.seconds for event in run.events if event.best == last.best)
+    return result | {"found_at": found_at, "recovered_in_1s": at_first["recovered"]}
 
 
 def _work(solve: Solve, job: Job, folder: Path | None) -> dict[str, Any]:
