@@ -52,7 +52,10 @@ def operator_symbol(name: str) -> str:
 
 
 def operator_marker(name: str, size: float) -> dict[str, Any]:
-    return {"color": style.operator_colour(name), "symbol": operator_symbol(name), "size": size}
+    symbol = operator_symbol(name)
+    # Plotly's triangles look smaller than its circles of the same size.
+    size *= 1.35 if symbol.startswith("triangle") else 1
+    return {"color": style.operator_colour(name), "symbol": symbol, "size": size}
 
 
 def improvement(events: Sequence["Event"], generation: int) -> str:

@@ -17,7 +17,7 @@ INK = "#1f2933"
 PAPER = "#fffffe"
 _FONT = '-apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif'
 FAINT = "rgba(128,134,145,0.22)"
-GREY, PALE = "#8a919e", "#bcc2cc"
+GREY, PALE = "#8a919e", "rgba(138,145,158,0.55)"
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, PINK = "#1583c9", "#e69f00", "#009e73", "#cc79a7"

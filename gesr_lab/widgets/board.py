@@ -34,7 +34,8 @@ _CURVE_HELP = (
     "R² is 1 for a perfect fit and 0 for guessing the mean. On the log scale every extra nine is "
     "one step up. Held-out rows are hidden from the search, so a gap between the blue and orange "
     "lines means overfitting. A dot is a new best, in the colour of the operator that found it; "
-    "the Operators view names them. Click the curve to go to that generation."
+    "the Operators view names them. The best can dip, when a smaller formula is nearly as good. "
+    "Click the curve to go to that generation."
 )
 _TREE_HELP = (
     "The formula as a tree. The deeper a node's orange, the more of the error can be put down to "

@@ -28,9 +28,7 @@ class FileDrawer(Drawer):
         self._suggested = file_name(run)
         self._checkpoint: Path | None = None
         self._if_confirmed: Callable[[], None] | None = None
-        self._message = Message(
-            f"A file holds the data and the whole history. Folder: {Path.cwd()}"
-        )
+        self._message = Message(_about())
         self._path = text_box("File", "a name or a path on the kernel's machine", submit, _nothing)
         self._path.value = self._suggested
         save = button("Save", "Write the run to this file", submit, partial(self._save, False))
@@ -59,7 +57,7 @@ class FileDrawer(Drawer):
         if run is not self._run:
             self._drop_question()
             left = self._run.checkpoint
-            self._message.say(f"{left} keeps the run before this one." if left else "")
+            self._message.say(f"{left} keeps the run before this one." if left else _about())
             if self._path.value == self._suggested:
                 self._path.value = self._suggested = file_name(run)
             self._run = run
@@ -160,6 +158,10 @@ class FileDrawer(Drawer):
         self._drop_question()
         self._message.say(f"Opening {name}…")
         self._chores.do(job, done, lambda why: self._message.warn(f"Could not open {name}. {why}"))
+
+
+def _about() -> str:
+    return f"A file holds the data and the whole history. Folder: {Path.cwd()}"
 
 
 def _nothing() -> None:

@@ -128,7 +128,7 @@ class Pickers:
 
 
 def _problem_options(own_data: Dataset | None, added: Iterable[str]) -> list[tuple[str, str]]:
-    options = [(clipped(problem, 32), problem) for problem in added]
+    options = [(problem, problem) for problem in added]
     if own_data is not None:
         name = "" if own_data.name == "data" else f": {clipped(own_data.name, 24)}"
         options.insert(0, (f"Your data{name}", OWN_DATA))

@@ -17,11 +17,11 @@ _KEY = (
 )
 _LAST_GROUPS = ("Stopping", "Data")
 # What a newcomer sees first. The others are a click away, by group.
-_MAIN = {
-    *("population_size", "generations", "tournament_size", "operators", "max_size"),
-    *("geometric_rate", "semantic_gradient", "guided_nodes"),
-    *("crossover_rate", "mutation_rate", "offspring"),
-}
+_MAIN = (
+    *("population_size", "offspring", "generations", "tournament_size", "max_size"),
+    *("geometric_rate", "crossover_rate", "mutation_rate", "semantic_gradient", "guided_nodes"),
+    "operators",
+)
 # So few need no groups.
 _FEW = 10
 
@@ -83,7 +83,9 @@ class SettingsForm:
 
 def by_prominence(described: list[Setting]) -> list[Setting]:
     """The main settings first, and those that every method has last."""
-    return sorted(described, key=lambda each: (each.name not in _MAIN, each.group in _LAST_GROUPS))
+    main = [each for name in _MAIN for each in described if each.name == name]
+    rest = [each for each in described if each.name not in _MAIN]
+    return main + sorted(rest, key=lambda each: each.group in _LAST_GROUPS)
 
 
 def setting_control(setting: Setting, submit: Submit, changed: Callable[[Any], None]) -> Control:

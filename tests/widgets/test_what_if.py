@@ -82,6 +82,8 @@ def test_each_stroke_on_the_fit_plot_is_answered_by_a_new_search(open_lab, until
     assert draw("erase", [1, -4]) == [[1.5, 0], [7.5, 0], [8, 1], [9, 4]]
     screen.send(FIT, type="action")
     until(lambda: "click to place 3 points" in screen.meta(FIT)["note"])
+    assert len(draw("sketch", [2, 1], [2, 2], [2, 6])) == 3
+    assert lab.run.best.predict([[2.0]]) == pytest.approx(3)
 
     screen["Problem"].value = "nguyen-5"
     until(lambda: len(screen.figure(FIT)["data"][0]["x"]) == 30)
