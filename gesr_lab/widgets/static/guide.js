@@ -1,0 +1,210 @@
+// The controls and the words of a mutation's stages. All of the kernel's text goes in as text.
+
+const SEND_EVERY_MS = 50;
+
+function put(parent, tag, className = "", text = "") {
+  const node = parent.appendChild(document.createElement(tag));
+  return Object.assign(node, { className, textContent: text });
+}
+
+function capital(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+function render({ model, el }) {
+  el.classList.add("gesr-guide");
+  // Otherwise JupyterLab takes the arrow keys.
+  el.dataset.lmSuppressShortcuts = "true";
+  const button = (parent, text, onclick, className = "") =>
+    Object.assign(put(parent, "button", className, text), { onclick });
+
+  const finder = put(el, "div", "gesr-finder");
+  const [generation, individual] = ["generation", "individual"].map((name) => {
+    const box = put(put(finder, "label", "", capital(name)), "input");
+    Object.assign(box, { type: "number", min: 0, step: 1, ariaLabel: `Inspected ${name}` });
+    box.onchange = () => {
+      if (box.value === "") return showSubject();
+      box.value = Math.min(Math.max(Math.round(box.value), 0), box.max);
+      model.send({ [name]: Number(box.value) });
+    };
+    return box;
+  });
+  const ways = put(finder, "span", "gesr-ways");
+  const [made, next] = ["How it was made", "What happens next"].map((text, forward) =>
+    button(ways, text, () => model.send({ forward: Boolean(forward) })),
+  );
+  const examples = put(finder, "select");
+  examples.ariaLabel = "Find an example of an operator";
+  examples.onchange = () => {
+    model.send({ operator: examples.value });
+    examples.selectedIndex = 0;
+  };
+  button(finder, "Best formula", () => model.send({ best: true }), "gesr-pill");
+  const problem = put(el, "p", "gesr-problem-note");
+  problem.role = "alert";
+
+  const descent = put(el, "div", "gesr-descent");
+  put(descent, "span", "", "Ancestry");
+  const strip = put(descent, "div", "gesr-strip");
+  const heading = put(el, "div", "gesr-heading");
+  const [operator, headline] = [put(heading, "b"), put(heading, "span")];
+  const waiting = put(heading, "i", "gesr-waiting");
+  const note = put(el, "p", "gesr-caveat");
+
+  const stepper = put(el, "div", "gesr-stepper");
+  const tabs = put(stepper, "div", "gesr-stages");
+  tabs.role = "tablist";
+  const back = button(stepper, "Back", () => step(-1), "gesr-pill");
+  const onward = button(stepper, "Next", () => step(1), "gesr-pill is-next");
+
+  const telling = put(el, "div", "gesr-telling");
+  const words = put(telling, "div", "gesr-words");
+  const sentence = put(words, "p", "gesr-sentence");
+  sentence.ariaLive = "polite";
+  const dial = put(words, "div", "gesr-timeline gesr-dial");
+  const dialName = put(dial, "span");
+  const slider = Object.assign(put(dial, "input"), { type: "range", min: 0 });
+  const reading = put(dial, "output");
+  const facts = put(telling, "dl", "gesr-facts");
+  const ledger = put(el, "div", "gesr-ancestors");
+
+  let current = "";
+  let sliderOf = null;
+  let sendTimer = null;
+
+  function markStage(name) {
+    current = name;
+    const { stages = [] } = model.get("subject");
+    const place = stages.indexOf(name);
+    [...tabs.children].forEach((tab, i) => {
+      tab.ariaSelected = i === place;
+      tab.tabIndex = i === place ? 0 : -1;
+      tab.classList.toggle("is-done", i < place && name !== "ancestry");
+    });
+    back.disabled = place < 1;
+    onward.disabled = place >= stages.length - 1;
+  }
+
+  function open(name) {
+    markStage(name);
+    sliderOf = null;
+    model.send({ stage: name });
+  }
+
+  function step(by) {
+    const { stages } = model.get("subject");
+    const name = stages[stages.indexOf(current) + by];
+    if (name) open(name);
+  }
+
+  tabs.onkeydown = (event) => {
+    const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (!by) return;
+    event.preventDefault();
+    step(by);
+    tabs.querySelector('[aria-selected="true"]').focus();
+  };
+
+  function paint() {
+    slider.style.setProperty("--filled", `${(100 * slider.value) / slider.max}%`);
+  }
+
+  slider.oninput = () => {
+    paint();
+    sendTimer ??= setTimeout(() => {
+      sendTimer = null;
+      model.send({ tick: Number(slider.value), of: el.dataset.stage });
+    }, SEND_EVERY_MS);
+  };
+
+  function showSubject() {
+    const subject = model.get("subject");
+    el.classList.toggle("is-empty", !subject.stages);
+    if (!subject.stages) return;
+    Object.assign(generation, { max: subject.last, value: subject.generation });
+    Object.assign(individual, { max: subject.count - 1, value: subject.individual });
+    [made.ariaPressed, next.ariaPressed] = [!subject.forward, subject.forward];
+    examples.replaceChildren(
+      new Option("Find an example of…"),
+      ...subject.operators.map((name) => new Option(name)),
+    );
+    examples.options[0].hidden = true;
+    operator.textContent = capital(subject.operator);
+    headline.textContent = subject.headline;
+    note.textContent = subject.note;
+    tabs.replaceChildren();
+    subject.stages.forEach((name, place) => {
+      const tab = button(tabs, "", () => open(name), `is-${name}`);
+      tab.role = "tab";
+      if (name !== "ancestry") put(tab, "i", "", place + 1);
+      tab.append(capital(name));
+    });
+    markStage(current);
+  }
+
+  function showLine() {
+    strip.replaceChildren();
+    ledger.replaceChildren();
+    const table = put(ledger, "table");
+    const heads = put(table, "tr");
+    for (const head of ["Generation", "Made by", "R²", "Size", "Formula"]) put(heads, "th", "", head);
+    model.get("line").forEach((ancestor, place) => {
+      const visit = () => model.send({ ancestor: place });
+      const chip = button(strip, "", visit);
+      chip.style.setProperty("--operator", ancestor.colour);
+      chip.title = ancestor.formula;
+      chip.ariaPressed = ancestor.open;
+      put(put(chip, "span"), "b", "", ancestor.generation).after(` ${ancestor.operator}`);
+      put(chip, "small", "", `R² ${ancestor.r2}`);
+      const row = put(table, "tr", ancestor.open ? "is-open" : "");
+      row.onclick = visit;
+      for (const part of ["generation", "operator", "r2", "size", "formula"]) {
+        put(row, "td", "", ancestor[part]);
+      }
+    });
+    requestAnimationFrame(() => {
+      const chip = strip.querySelector('[aria-pressed="true"]');
+      if (chip) strip.scrollLeft = chip.offsetLeft - (strip.clientWidth - chip.offsetWidth) / 2;
+    });
+  }
+
+  function showScene() {
+    const scene = model.get("scene");
+    if (!scene.stage) return;
+    markStage(scene.stage);
+    el.dataset.stage = scene.stage;
+    sentence.textContent = scene.sentence;
+    facts.replaceChildren();
+    for (const [name, value] of scene.facts) {
+      put(facts, "dt", "", name);
+      put(facts, "dd", "", value).title = value;
+    }
+    dial.classList.toggle("is-absent", !scene.slider);
+    if (!scene.slider) return;
+    reading.textContent = slider.ariaValueText = scene.reading;
+    // The kernel's replies lag behind a drag, so only a new stage may move the handle.
+    const key = `${scene.serial} ${scene.stage}`;
+    if (key === sliderOf) return;
+    sliderOf = key;
+    dialName.textContent = slider.ariaLabel = scene.slider.label;
+    Object.assign(slider, { max: scene.slider.last, value: scene.slider.tick });
+    paint();
+  }
+
+  function showState() {
+    waiting.textContent = model.get("waiting");
+    el.classList.toggle("is-waiting", Boolean(model.get("waiting")));
+    problem.textContent = model.get("problem");
+    if (problem.textContent) showSubject();
+  }
+
+  model.on("change:subject", showSubject);
+  model.on("change:line", showLine);
+  model.on("change:scene", showScene);
+  model.on("change:waiting", showState);
+  model.on("change:problem", showState);
+  for (const show of [showSubject, showLine, showScene, showState]) show();
+  return () => clearTimeout(sendTimer);
+}
+
+export default { render };
