@@ -26,7 +26,7 @@ from gesr_lab.search.method import State
 
 _NOT_MUTATIONS = "random start", "copy", "your guess", "least squares"
 _FRESH_MARKS = {"restart", "fresh start"}
-_NEAR = 40
+_NEAR, _COMPARED, _LEAST_PARENT = 40, 8, 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +109,7 @@ def next_mutation(lineage: Lineage, place: Place) -> Mutation | NoMutation:
 
 
 def example_of(lineage: Lineage, operator: str, generations: list[int]) -> Mutation:
-    """Find the child that gained most on its parent, in the first generation to have one.
+    """Find a good child of an operator, in the first of the generations to have one.
 
     If selection kept none anywhere, return the first attempt.
     """
@@ -123,12 +123,7 @@ def example_of(lineage: Lineage, operator: str, generations: list[int]) -> Mutat
         is_made = generation <= lineage.run.generation
         after = lineage.state(generation) if is_made else _repeated(lineage, generation)[2]
         if len(children := np.flatnonzero((after.origins == code) & (after.parents >= 0))):
-            with np.errstate(all="ignore"):
-                left = after.errors[children] / before.errors[after.parents[children]]
-            # An invalid parent makes any child look like a leap.
-            child = int(children[np.argmin(np.where(left > 0, left, np.inf))])
-            slot = int(after.parents[child]) if isinstance(search, GESR) else child
-            return _replayed(lineage, generation, slot, *_repeated(lineage, generation))
+            return _clearest(lineage, generation, children)
         if attempt is None and isinstance(search, GESR) and "restart" not in after.marks:
             slots = np.flatnonzero(planned_operators(search, before, settings, generation) == code)
             attempt = (generation, int(slots[0])) if len(slots) else None
@@ -137,6 +132,19 @@ def example_of(lineage: Lineage, operator: str, generations: list[int]) -> Mutat
         where = f"generation {first}" if first == last else f"generations {first} to {last}"
         raise ValueError(f"There is no {operator} in {where}.")
     return _replayed(lineage, *attempt, *_repeated(lineage, attempt[0]))
+
+
+def _clearest(lineage: Lineage, generation: int, children: np.ndarray) -> Mutation:
+    """Of the few children that gained most on their parents, the one with most to show."""
+    before, _, after = repeated = _repeated(lineage, generation)
+    parents = after.parents[children]
+    with np.errstate(all="ignore"):
+        left = after.errors[children] / np.minimum(before.errors[parents], 1)
+    order = np.lexsort((left, before.sizes[parents] < _LEAST_PARENT))
+    slots = (parents if isinstance(lineage.run._search, GESR) else children)[order]
+    best = list(dict.fromkeys(slots.tolist()))[:_COMPARED]
+    replayed = (_replayed(lineage, generation, slot, *repeated) for slot in best)
+    return max(replayed, key=lambda mutation: mutation.replay.interest())
 
 
 def generations_near(lineage: Lineage, generation: int) -> list[int]:

@@ -101,6 +101,10 @@ class Board:
         self._guess: int | None = None
         self._branches: list[int] = []
 
+    def picked(self) -> tuple[int | None, int | None]:
+        """The individual and the place on the front that are picked, if any."""
+        return self._individual, self._on_front
+
     def pick_guess(self, index: int, generation: int) -> None:
         self._stop_at({"generation": generation})
         self._guess = index

@@ -191,7 +191,7 @@ class Inspector:
         }
 
     def _show_pictures(self, scene: Scene, key: object) -> None:
-        for count in (1, 3):
+        for count in (1, 4):
             set_class(self._pictures, f"has-{count}", len(scene.pictures) == count)
         for place, panel in enumerate(self._panels):
             set_visible(panel, place < len(scene.pictures))

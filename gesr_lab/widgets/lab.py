@@ -19,6 +19,7 @@ from gesr_lab.widgets.fork_drawer import ForkDrawer
 from gesr_lab.widgets.formula_card import FormulaCard
 from gesr_lab.widgets.formula_drawer import FormulaDrawer
 from gesr_lab.widgets.live import LiveView
+from gesr_lab.widgets.mutation_view import MutationDrawer
 from gesr_lab.widgets.pickers import Pickers, Recipe
 from gesr_lab.widgets.presentation import Presentation
 from gesr_lab.widgets.settings_form import SettingsForm
@@ -121,6 +122,9 @@ class Lab(LiveView[Run]):
     def _drawer_makers(self) -> dict[str, Callable[[], Drawer]]:
         submit, chores = self._publisher.submit, self._chores
         makers: dict[str, Callable[[], Drawer]] = {
+            "Inside one mutation": lambda: MutationDrawer(
+                self._board.picked, lambda: self._player.snapshot()[1].playing
+            ),
             "What if": lambda: ForkDrawer(
                 submit, chores, self._player, self._branches, self._switch_to
             ),

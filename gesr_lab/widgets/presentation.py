@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 # By the titles on their handles.
 _DRAWERS = {
+    "Inside one mutation": "mutation",
     "What if": "fork",
     "Your table": "table",
     "Formula": "formula",

@@ -43,7 +43,10 @@ _TOUCHES = {
         "A weight goes to zero, or an exponent to a simple number, if the error that this adds is "
         "worth the nodes that it saves. The other constants move to make up for it.",
     ),
-    "fall": ("branches fall", "A branch times zero is nothing, so it falls away, as does a × 1."),
+    "fall": (
+        "branches fall",
+        "Whatever a zero has switched off falls away. Adding 0 and multiplying by 1 go too.",
+    ),
     "unpenalised": (
         "last fit",
         "The penalty has picked the terms. A short fit without it frees those that are left.",
@@ -90,7 +93,7 @@ def _paths_picture(fitting: Fitting, dying: list[int], at: int) -> Picture:
                 y = segments(logs[:-1, some].T.ravel(), logs[1:, some].T.ravel())
                 tips = [plain(number(value, 6)) for value in values[at, some]]
                 now = [at] * len(tips), numbers(logs[at, some])
-                traces.append(trace(x, y, "lines", line=stroke(colour, 1.3), opacity=0.7))
+                traces.append(trace(x, y, "lines", line=stroke(colour, 1.5)))
                 traces.append(trace(*now, "markers", name, marker=dot(colour, 8), hovertext=tips))
         ticks = {"dtick": max(1, len(steps) // 6)}
         return style.figure(

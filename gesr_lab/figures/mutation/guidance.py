@@ -69,7 +69,7 @@ def node_stage(context: Context, draw: Draw) -> Stage:
         sentence = "This choice is blind: every node has the same chance."
     if len(draw.drawn) > 1:
         sentence += (
-            f" {len(draw.drawn)} candidates are drawn evenly, and one of them is chosen in "
+            f" Then {len(draw.drawn)} candidates are drawn evenly, and one of them is chosen in "
             "proportion to its chance."
         )
 
@@ -104,10 +104,12 @@ def _undoing(back: Backpass, level: int) -> str:
     side = int(operator.arity == 2 and node == back.path[level - 1] - 1)
     if above["op"] == POWER:
         power = number(above["value"])
-        return f"The node above must give t = a^{power}, so a should be t^(1/{power})."
+        return f"The node above must give t = a^{power}. This one is a, so the power is undone."
     form = f"a {operator.label} b" if operator.arity == 2 else f"{operator.label}(a)"
     inverse = _INVERSES.get(operator.name, ("whatever undoes it",) * 2)[side]
-    return f"The node above must give t = {form}, so {'ab'[side]} should be {inverse}."
+    return (
+        f"The node above must give t = {form}. This one is {'ab'[side]}, so it should be {inverse}."
+    )
 
 
 def target_stage(context: Context, back: Backpass) -> Stage:
@@ -126,7 +128,7 @@ def target_stage(context: Context, back: Backpass) -> Stage:
         else:
             sentence += "The target is passed down from the root, undoing one operator at a time. "
             sentence += _undoing(back, level)
-            sentence += " With these values here, the whole formula would be exact."
+            sentence += " That would make the whole formula exact."
         usable = np.abs(wanted) < 1e150
         gaps = np.abs(wanted - now)[usable & np.isfinite(now)]
         facts = [
@@ -153,10 +155,14 @@ def target_stage(context: Context, back: Backpass) -> Stage:
 
 def _outcome_text(context: Context, weighting: Weighting, outcome: Outcome) -> str:
     elsewhere = outcome.node != weighting.outcome.node
-    place = f"at {context.text(weighting.parent, outcome.node, 24)} instead: " * elsewhere
-    graft = "nothing" if outcome.graft is None else context.text(outcome.graft, None, 54)
+    place = f"at {context.text(weighting.parent, outcome.node, 20)}, " * elsewhere
+    graft = (
+        "as nothing is found"
+        if outcome.graft is None
+        else f"from {context.term(outcome.graft, 44)}"
+    )
     child = "no child" if outcome.error == np.inf else f"R² {style.r2_text(outcome.error)}"
-    return f"{place}{graft} ⇒ {child}"
+    return f"{child}, {place}{graft}"
 
 
 def _weights_picture(context: Context, weighting: Weighting) -> Picture:
@@ -177,7 +183,8 @@ def _weights_picture(context: Context, weighting: Weighting) -> Picture:
         meta = {"note": "An average row has weight 1."}
         return style.figure(traces, meta=meta, xaxis=x_axis, yaxis=y_axis)
 
-    return Picture("How much each row counts", draw)
+    effect = "the term moves each row" if weighting.is_leverage else "each row counts"
+    return Picture(f"How much {effect}", draw)
 
 
 def weights_stage(context: Context, weighting: Weighting) -> Stage:
@@ -203,8 +210,14 @@ def weights_stage(context: Context, weighting: Weighting) -> Stage:
     facts = [
         ("With the gradient", _outcome_text(context, weighting, on)),
         ("Without it", _outcome_text(context, weighting, off)),
-        (f"Share of the {counted(len(heaviest), 'heaviest row')}", percent(heaviest.sum())),
+        (
+            "Heaviest rows",
+            f"{len(heaviest)} of {len(used)} have {percent(heaviest.sum())} of the weight",
+        ),
     ]
+    is_same = facts[0][1] == facts[1][1]
+    if is_same:
+        facts[1] = "Without it", "the same"
     offers = [
         Series(name, colour, context.values(outcome.graft))
         for name, colour, outcome in (("chosen with it", NEW, on), ("without it", OTHER, off))
@@ -217,8 +230,8 @@ def weights_stage(context: Context, weighting: Weighting) -> Stage:
         f"The {wanted.name}, weighted",
         context,
         wanted,
-        offers,
-        "The larger a dot, the more its row counts.",
+        offers[:1] if is_same else offers,
+        f"The larger a dot, the more its row {'moves' if weighting.is_leverage else 'counts'}.",
         weights=used,
         limits=steady_range(weighting.wanted),
     )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gesr_lab.datasets.wording import counted
+from gesr_lab.expr.tree import subtree
 from gesr_lab.figures import style
 from gesr_lab.figures.mutation.pictures import (
     LOST_NODE,
@@ -123,8 +124,8 @@ def _round(context: Context, search: TermSearch, step: Scan | Factor, reading: s
         else:
             sentence += "In this round no factor helps enough to pay for its size."
         facts = [
-            ("Term before", context.text(step.term)),
-            ("Term after", context.text(step.after)),
+            ("Term before", context.term(step.term)),
+            ("Term after", context.term(step.after)),
             ("It explains", percent(step.share)),
             ("Factors tried", f"{step.tried:,}"),
         ]
@@ -132,7 +133,7 @@ def _round(context: Context, search: TermSearch, step: Scan | Factor, reading: s
             Bar(f"× {context.text(each.tree)}", each.share, percent(each.share), each.picked)
             for each in step.options
         ]
-        picture = bar_chart("The best factors", bars, "what the term would explain with each", "")
+        picture = bar_chart("The best factors", bars, "what the term would explain with each")
     fit = row_values(
         "What the term explains",
         context,
@@ -182,8 +183,8 @@ def regrowth_stage(context: Context, regrowth: Regrowth) -> Stage:
         if term is terms[0]:
             return "a constant"
         if in_logs:
-            return f"× ({context.text(term.tree, None, 44)})^{number(term.exponent)}"
-        return f"+ {context.text(term.tree, None, 44)}" + ", below the line" * term.divides
+            return f"× ({context.term(term.tree, 44)})^{number(term.exponent)}"
+        return f"+ {context.term(term.tree, 44)}" + ", below the line" * term.divides
 
     def scene(at: float) -> Scene:
         term = terms[int(at)]
@@ -197,7 +198,6 @@ def regrowth_stage(context: Context, regrowth: Regrowth) -> Stage:
                 "The factors, in order" if in_logs else "The terms, in order",
                 bars[first : first + 11],
                 "the variance explained once each is in",
-                "",
             ),
             row_values(
                 "The fit, in logarithms" if in_logs else "The fit",
@@ -205,7 +205,7 @@ def regrowth_stage(context: Context, regrowth: Regrowth) -> Stage:
                 Series("log |sub-target|" if in_logs else "sub-target", WANTED, regrowth.target),
                 [Series("fit so far", NEW, term.fitted)],
                 "Each line is what is still missed.",
-                limits=steady_range(regrowth.target),
+                limits=steady_range(regrowth.target, terms[-1].fitted),
             ),
         ]
         return Scene(sentence, facts, pictures, f"{int(at)} of {len(terms) - 1}")
@@ -215,7 +215,7 @@ def regrowth_stage(context: Context, regrowth: Regrowth) -> Stage:
 
 def graft_stage(context: Context, graft: Graft) -> Stage:
     facts = [
-        (name, context.text(tree, nodes[-1], 80))
+        (name, context.term(subtree(tree, nodes[-1]), 80))
         for name, tree, nodes in (
             ("Out", graft.before, graft.removed),
             ("In", graft.after, graft.added),

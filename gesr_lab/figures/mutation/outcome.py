@@ -19,7 +19,6 @@ from gesr_lab.figures.mutation.scenes import (
 )
 from gesr_lab.figures.style import Figure
 from gesr_lab.methods.replay.steps import Draw, Limits
-from gesr_lab.runs.mutations import Mutation
 
 _RULES = {
     "nodes": "Nodes",
@@ -49,17 +48,21 @@ def _differences(a: Formula, b: Formula, cut: int | None) -> tuple[Sequence[int]
     return range(head, len(old) - tail), range(head, len(new) - tail)
 
 
-def _fate(mutation: Mutation) -> str:
+def _fate(context: Context) -> str:
+    run, mutation = context
     if mutation.child is None:
         return f"There is no child. {mutation.replay.refusal}"
     members = [place for place in mutation.places if place < mutation.after.members]
-    verb, where = "will be" if mutation.ahead else "is", f"generation {mutation.generation}"
+    does, where = "will {}" if mutation.ahead else "{}s", f"generation {mutation.generation}"
+    if run.method != "gesr":
+        verb = "will be" if mutation.ahead else "is"
+        return f"The child {verb} individual {mutation.places[0]} of {where}."
     if members:
         who = f"individual{'s' * (len(members) > 1)} {listing(members, 4)}"
-        return f"The child {verb} {who} of {where}."
+        return f"Selection {does.format('keep')} the child, as {who} of {where}."
     if mutation.places:
-        return f"The child {verb} kept beside the population of {where}, for the front."
-    return f"The child is valid, but it {verb} left out of {where} by selection."
+        return f"Selection {does.format('keep')} the child for the front, outside the population."
+    return f"The child is valid, but selection {does.format('leave')} it out of {where}."
 
 
 def _fit_picture(context: Context, title: str, formula: Formula) -> Picture:
@@ -109,7 +112,7 @@ def child_stage(context: Context) -> Stage:
     parent, child = mutation.parent, mutation.child
     pictures = _trees(context) if run.method == "gesr" else []
     facts = [("Parent", formula_text(parent, 110))]
-    sentence = _fate(mutation)
+    sentence = _fate(context)
     if child is None:
         limits = [step for step in mutation.replay.steps if isinstance(step, Limits)]
         pictures += (
@@ -123,7 +126,7 @@ def child_stage(context: Context) -> Stage:
         sentence += " It fits the training rows better than its parent."
     else:
         sentence += " It fits the training rows worse than its parent"
-        sentence += ", but is shorter." if child.size < parent.size else "."
+        sentence += ", and is shorter." if child.size < parent.size else "."
     facts += [("Child", formula_text(child, 110)), ("Training R²", r2_change(old, new))]
     if len(run.test.y):
         facts.append(("Held-out R²", r2_change(run.test.error(parent), run.test.error(child))))

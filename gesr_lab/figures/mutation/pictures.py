@@ -66,8 +66,8 @@ def log_axis(title: str, logs: np.ndarray) -> dict[str, Any]:
     """An axis for values given as powers of ten. The lab's canvas has linear axes only."""
     low, high = limits = style.padded_range(logs, 0.08)
     if high - low < 0.7:
-        ticks = np.linspace(low, high, 7)[1::2]
         digits = int(np.clip(2 - np.log10(high - low), 2, 8))
+        ticks = np.log10([float(f"{v:.{digits}g}") for v in np.logspace(low, high, 7)[1::2]])
     else:
         steps = [1, 2, 5] if high - low < 2.2 else [1]
         stride, digits = int((high - low) // 6) + 1, 1
@@ -92,6 +92,10 @@ def with_branch_tips(figure: Figure, formula: Formula, note: str) -> Figure:
     )
     nodes.update(hoverinfo="text", hovertext=[plain(formula_text(each)) for each in branches])
     del nodes["customdata"]
+    # Dark letters that spill out of a node are lost on dark paper.
+    room, fonts = 1.55 * nodes["marker"]["size"], nodes["textfont"]
+    pairs = zip(fonts["size"], nodes["text"], strict=True)
+    fonts["size"] = [min(size, room / len(html.unescape(text))) for size, text in pairs]
     is_folded = "square" in nodes["marker"]["symbol"]
     figure["layout"]["meta"]["note"] = note + " A square is a folded branch." * is_folded
     return figure
@@ -200,12 +204,15 @@ def row_values(
     return Picture(title, draw)
 
 
-def bar_chart(title: str, bars: Sequence[Bar], measure: str, note: str) -> Picture:
-    """Each bar lies under its label, which leaves room for a formula."""
+def bar_chart(title: str, bars: Sequence[Bar], measure: str, note: str = "") -> Picture:
+    """Bars of shares. Each lies under its label, which leaves room for a formula."""
 
     def draw(size: Size) -> Figure:
         lengths = np.nan_to_num([bar.value for bar in bars], posinf=0).clip(0)
-        end, letters = float(lengths.max(initial=0)) or 1.0, max(8, int(size[0] / 6.6))
+        end, letters = (
+            1.0 if lengths.max(initial=0) > 0.1 else 0.1,
+            max(8, int(size[0] / 6.6)),
+        )
         traces, words = [], []
         for place, (bar, length) in enumerate(zip(bars, lengths.tolist(), strict=True)):
             line, y = stroke(NEW if bar.picked else style.GREY, 5), place + 0.82

@@ -1,5 +1,6 @@
 """The geometry of a pair, in the plane that it spans. Distances are weighted as the loss is."""
 
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,70 +62,106 @@ def _point(at: Any, marker: dict[str, Any], name: str = "") -> dict[str, Any]:
     return trace(numbers([at[0]]), numbers([at[1]]), "markers", name, marker=marker)
 
 
-def _plane_picture(pair: Pair, plane: Plane, k: float) -> Picture:
-    def draw(size: Size) -> Figure:
-        ends, best, origin = (plane.mix(0), plane.mix(1)), plane.mix(pair.k), plane.origin
-        unscaled = [
-            origin + (end - origin) / each.scale
-            for end, each in zip(ends, (pair.first, pair.second), strict=True)
-        ]
-        points = np.array([*ends, best, plane.foot])
-        reach = float(np.ptp(points, axis=0).max()) or 1.0
-        # A point far away would squeeze the rest into a dot. Its ray still shows where it is.
-        for extra, patience in ((origin, 3), *((each, 1) for each in unscaled)):
-            if np.abs(points - extra).max(axis=1).min() < patience * reach:
-                points = np.vstack([points, extra])
-        centre = (points.min(axis=0) + points.max(axis=0)) / 2
-        pixel = max(np.ptp(points, axis=0) / np.maximum(np.subtract(size, (110, 70)), 40)) or 1.0
-        half = pixel * np.array(size) / 2
-        far = 3 * half.max()
+class _Window:
+    """The part of the plane that fits a picture, at one scale in both directions."""
 
-        def within(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-            return start + (end - start) * min(1.0, far / (np.hypot(*(end - start)) or far))
+    def __init__(self, points: Any, size: Size) -> None:
+        self.centre = (np.min(points, axis=0) + np.max(points, axis=0)) / 2
+        room = np.maximum(np.subtract(size, (90, 60)), 40)
+        self.pixel = float(max(np.ptp(points, axis=0) / room)) or 1.0
+        self.half = self.pixel * np.array(size) / 2
+        self.far = 3 * float(self.half.max())
 
-        def is_seen(point: np.ndarray) -> bool:
-            return bool((np.abs(point - centre) < half - 12 * pixel).all())
+    def ray(self, start: np.ndarray, end: np.ndarray, line: dict[str, Any]) -> dict[str, Any]:
+        """Browsers draw a line badly if it ends very far away."""
+        share = min(1.0, self.far / (np.hypot(*(end - start)) or self.far))
+        return _line(start, start + share * (end - start), line)
 
-        traces = [_line((centre[0] - far, 0), (centre[0] + far, 0), stroke(style.INK, 1.2))]
-        words = []
-        for end, raw, colour, name in zip(ends, unscaled, (NOW, OTHER), "₁₂", strict=True):
-            traces.append(_line(within(end, origin), end, stroke(colour, 1.5)))
-            traces.append(_line(end, within(end, raw), stroke(colour, 1, "dot")))
-            traces.append(_point(end, dot(colour, 11)))
-            side = 1 if name == "₂" else -1
-            words.append(label(*end, f"α{name}s{name}", colour, xshift=19 * side, yshift=-14))
-            if is_seen(raw):
-                traces.append(_point(raw, dot(colour, 8, "circle-open")))
-                if np.hypot(*(raw - end)) > 30 * pixel:
-                    words.append(label(*raw, f"s{name}", colour, xshift=15 * side))
-        if is_seen(origin):
-            traces.append(_point(origin, dot(style.GREY, 7)))
-            words.append(label(*origin, "0", style.GREY, yshift=-12))
-        turn, radius = np.linspace(0, 2 * np.pi, 91), min(plane.height, far)
-        circle = plane.foot[:, None] + radius * np.array([np.cos(turn), np.sin(turn)])
-        ring = stroke(WANTED, 1, "dot")
-        mix = within(best, plane.mix(k))
-        traces += [
-            trace(*map(numbers, circle), "lines", "distance from the plane", line=ring),
-            _line(plane.foot, best, stroke(style.GREY, 1, "dash")),
-            _line(plane.foot, mix, stroke(NEW, 2)),
-            _point(plane.foot, dot(WANTED, 15, "star"), "foot of the sub-target"),
-            _point(mix, dot(NEW, 10, "diamond"), "the mix"),
-        ]
-        note = "Seen from above. Each subtree s is scaled along its ray from 0"
-        note += "." if is_seen(origin) else ", which is out of view."
+    def figure(self, traces: list[Any], words: list[Any], note: str) -> Figure:
+        across, up = np.nan_to_num([self.centre - self.half, self.centre + self.half]).T.tolist()
         return style.figure(
             traces,
             meta={"note": note},
-            xaxis=style.hidden_axis(numbers([centre[0] - half[0], centre[0] + half[0]])),
-            yaxis=style.hidden_axis(
-                numbers([centre[1] - half[1], centre[1] + half[1]]), scaleanchor="x"
-            ),
+            xaxis=style.hidden_axis(across),
+            yaxis=style.hidden_axis(up, scaleanchor="x"),
             margin={"l": 0, "r": 0, "t": 0, "b": 0},
             annotations=words,
         )
 
+
+def _scaling_picture(pair: Pair, plane: Plane, k: float) -> Picture:
+    def draw(size: Size) -> Figure:
+        # Turned so that the foot lies to the right of 0, which suits a wide picture.
+        x, y = (plane.foot - plane.origin) / (np.hypot(*(plane.foot - plane.origin)) or 1.0)
+        turn = np.array([[x, y], [-y, x]]) if x or y else np.eye(2)
+        points = plane.mix(0), plane.mix(1), plane.foot, plane.mix(k), plane.mix(pair.k)
+        *ends, foot, mix, best = (turn @ (point - plane.origin) for point in points)
+        raws = [end / each.scale for end, each in zip(ends, pair[:2], strict=True)]
+        zero, reach = np.zeros(2), np.abs([*ends, foot]).max()
+        # An unscaled point far away would squeeze the rest into a dot.
+        near = [bool(np.hypot(*raw) < 1.7 * reach) for raw in raws]
+        window = _Window([zero, *ends, foot, best, *compress(raws, near)], size)
+        along = (ends[1] - ends[0]) * window.far / (plane.length or 1.0)
+        traces = [_line(best - along, best + along, stroke(style.INK, 1))]
+        words = [label(0, 0, "0", style.GREY, xshift=-12)]
+        for which, (end, raw, colour) in enumerate(zip(ends, raws, (NOW, OTHER), strict=True)):
+            name, side = "₁₂"[which], 15 if which == (ends[1][1] > ends[0][1]) else -15
+            traces += [
+                _line(zero, end, stroke(colour, 1.6)),
+                window.ray(end, raw, stroke(colour, 1, "dot")),
+                _point(end, dot(colour, 10)),
+                _point(raw, dot(colour, 8, "circle-open")) if near[which] else None,
+            ]
+            words.append(label(*end, f"α{name}s{name}", colour, xshift=-18, yshift=side))
+            if near[which]:
+                words.append(label(*raw, f"s{name}", colour, xshift=10, yshift=side))
+        traces += [
+            _point(zero, dot(style.GREY, 7)),
+            _point(foot, dot(WANTED, 14, "star")),
+            _point(mix, dot(NEW, 8, "diamond")),
+        ]
+        note = "α slides each subtree along its ray from 0, towards the star."
+        beyond = " and ".join(compress(("s₁", "s₂"), np.logical_not(near)))
+        note += f" Out of view: {beyond}." * bool(beyond)
+        return window.figure([*filter(None, traces)], words, note)
+
     return Picture("The plane of the pair", draw)
+
+
+def _line_picture(pair: Pair, plane: Plane, ks: np.ndarray, k: float) -> Picture:
+    def draw(size: Size) -> Figure:
+        foot, best, mix = plane.foot, plane.mix(pair.k), plane.mix(k)
+        points = [plane.mix(min(k, ks[0])), plane.mix(max(k, ks[-1])), foot]
+        fits = plane.height < 0.3 * np.ptp(points, axis=0).max()
+        rim = np.array([0, plane.height * fits])
+        window = _Window([*points, foot - rim, foot + rim], size)
+        along = np.array([window.far, 0])
+        traces = [
+            _line(best - along, best + along, stroke(style.INK, 1.2)),
+            _line(foot, best, stroke(style.GREY, 1)),
+            _line(foot, mix, stroke(NEW, 2)),
+            _point(foot, dot(WANTED, 15, "star"), "foot of the sub-target"),
+        ]
+        words = []
+        up = 1 if foot[1] >= 0 else -1
+        for at, colour, name in ((0, NOW, "α₁s₁"), (1, OTHER, "α₂s₂")):
+            traces.append(window.ray(plane.mix(at), plane.origin, stroke(colour, 0.7)))
+            traces.append(_point(plane.mix(at), dot(colour, 11)))
+            shift = {"xshift": 19 if at else -19, "yshift": -14 * up}
+            words.append(label(*plane.mix(at), name, colour, **shift))
+        turn, radius = np.linspace(0, 2 * np.pi, 91), min(plane.height, window.far)
+        circle = map(numbers, foot[:, None] + radius * np.array([np.cos(turn), np.sin(turn)]))
+        side = min(8 * window.pixel, abs(foot[1]) / 2)
+        corner = numbers(best[0] + side * np.array([0, 1, 1])), [up * side, up * side, 0]
+        traces += [
+            trace(*circle, "lines", "its height, as a radius", line=stroke(WANTED, 1, "dot")),
+            trace(*corner, "lines", line=stroke(style.GREY, 1)),
+            _point(mix, dot(NEW, 10, "diamond"), "the mix"),
+        ]
+        note = "The sub-target floats above the star. Error = height² + (green line)²."
+        return window.figure(traces, words, note)
+
+    return Picture("The line between them, close up", draw)
 
 
 def _error_picture(pair: Pair, plane: Plane, ks: np.ndarray, k: float) -> Picture:
@@ -135,7 +172,7 @@ def _error_picture(pair: Pair, plane: Plane, ks: np.ndarray, k: float) -> Pictur
         traces = [trace(numbers(grid), numbers(errors), "lines", line=stroke(style.INK))]
         # A level far from the curve would flatten it.
         levels = (
-            (plane.height**2, stroke(WANTED, 1, "dot"), "off the plane"),
+            (plane.height**2, stroke(WANTED, 1, "dot"), "height²"),
             (pair.old_loss, stroke(style.GREY, 1, "dash"), "old branch"),
         )
         shown = [low, high]
@@ -172,8 +209,8 @@ def geometry_stage(context: Context, pair: Pair) -> Stage:
 
     def scene(k: float) -> Scene:
         facts = [
-            ("s₁", f"{context.text(first.tree, None, 36)},  α₁ = {number(first.scale)}"),
-            ("s₂", f"{context.text(second.tree, None, 36)},  α₂ = {number(second.scale)}"),
+            ("α₁ × s₁", f"{number(first.scale)} × ({context.text(first.tree, None, 28)})"),
+            ("α₂ × s₂", f"{number(second.scale)} × ({context.text(second.tree, None, 28)})"),
             ("Best k", number(pair.k)),
             ("Distance from the plane", number(plane.height)),
             ("Old branch's error", number(pair.old_loss, 4)),
@@ -188,7 +225,12 @@ def geometry_stage(context: Context, pair: Pair) -> Stage:
             weights=pair.weights,
             limits=steady_range(pair.target, mixed(pair.k)),
         )
-        pictures = [_plane_picture(pair, plane, k), _error_picture(pair, plane, ks, k), rows]
+        pictures = [
+            _scaling_picture(pair, plane, k),
+            _line_picture(pair, plane, ks, k),
+            _error_picture(pair, plane, ks, k),
+            rows,
+        ]
         return Scene(sentence, facts, pictures, number(k) + ", the best" * bool(k == pair.k))
 
     return Stage("geometry", scene, Slider("k", ks.tolist(), _TICKS_A_SIDE, continuous=True))

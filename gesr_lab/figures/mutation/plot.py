@@ -75,11 +75,10 @@ def _scene_at(stage: Stage, at: Any) -> Scene:
 @np.errstate(all="ignore")
 def _composed(scene: Scene, title: str, notes: list[str]) -> go.Figure:
     """Pictures go side by side. Tables are left out, and the numbers go under the title."""
-    columns = 3 if len(scene.pictures) == 3 else 2
-    size = (_WIDTH - 2 * _SIDE - (columns - 1) * _GAP) / columns, _ROW
+    size = (_WIDTH - 2 * _SIDE - _GAP) / 2, _ROW
     drawn = [(p.title, p.still() if p.still else p.draw(size)) for p in scene.pictures]
     drawn = [(name, part) for name, part in drawn if part["data"]]
-    columns = max(1, min(columns, len(drawn)))
+    columns = max(1, min(2, len(drawn)))
     rows = max(1, math.ceil(len(drawn) / columns))
     needs = [part["layout"]["meta"].get("scroll", {}).get("size", size) for _, part in drawn]
     across, down = np.max([size, *needs], axis=0)

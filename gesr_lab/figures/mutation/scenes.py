@@ -8,6 +8,7 @@ import numpy as np
 
 from gesr_lab.expr.display import raw_text
 from gesr_lab.expr.formula import Formula
+from gesr_lab.expr.prune import prune
 from gesr_lab.expr.tree import Tree, to_formula
 from gesr_lab.figures import style
 from gesr_lab.figures.style import Figure
@@ -77,6 +78,10 @@ class Context(NamedTuple):
     def text(self, tree: Tree, node: int | None = None, length: int = 60) -> str:
         """A tree, or the branch under one of its nodes."""
         return formula_text(self.formula(tree if node is None else tree[: node + 1]), length)
+
+    def term(self, tree: Tree, length: int = 60) -> str:
+        """Like `text`, without the × 1 and + 0 that a term is built up from."""
+        return self.text(prune(tree), None, length)
 
     def values(self, tree: Tree) -> np.ndarray:
         return self.formula(tree).predict(self.columns.T)

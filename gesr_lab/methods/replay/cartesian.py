@@ -88,6 +88,8 @@ def _change(before: GridGenome, after: GridGenome, old: _Grid, new: _Grid) -> Ch
         return before.inputs[address] if address < first else f"node {address - first + 1}"
 
     def text(node: Any) -> str:
+        if len(node.inputs) == 2:
+            return f" {node.label} ".join(map(name, node.inputs))
         return node.label + f"({', '.join(map(name, node.inputs))})" * bool(node.inputs)
 
     edits = [Edit("output", name(before.output), name(after.output), False)] * after.output_changed
@@ -98,7 +100,7 @@ def _change(before: GridGenome, after: GridGenome, old: _Grid, new: _Grid) -> Ch
                 replace(a, active=b.active) == b
                 and old.genes[place]["value"] == new.genes[place]["value"]
             )
-            now = "an input that it does not read" if unread else text(b)
+            now = "the same: an unread input moved" if unread else text(b)
             edits.append(Edit(name(first + place), text(a), now, bool(unread) or not b.active))
     edits.sort(key=lambda edit: edit.neutral)
     operator = "neutral mutation" if all(edit.neutral for edit in edits) else "mutation"

@@ -84,9 +84,15 @@ def geometric_steps(mutation: Call) -> list[object]:
         if trial.second >= 0:
             graft = join(ADD, graft, weighted_entry(library, trial.second, trial.weights[1]))
         most_loss, most_variance = allowed * old_loss, allowed * old_variance
+        rows = usable.sum()
         checks = (
             Check("loss", trial.loss, most_loss, trial.loss <= most_loss),
-            Check("variance", trial.variance, most_variance, trial.variance <= most_variance),
+            Check(
+                "variance",
+                trial.variance / rows,
+                most_variance / rows,
+                trial.variance <= most_variance,
+            ),
             Check("reward", trial.reward, to_beat, trial.reward > to_beat),
         )
     ratios = losses / old_loss, variances / old_variance

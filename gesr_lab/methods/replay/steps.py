@@ -263,3 +263,30 @@ class Replay:
     child: np.ndarray | None
     refusal: str = ""
     strayed: bool = False
+
+    def interest(self) -> int:
+        """Count the steps in which there is something to see, for choosing an example."""
+        return sum(map(_is_eventful, self.steps))
+
+
+def _is_eventful(step: object) -> bool:
+    match step:
+        case Draw():
+            return len(set(step.drawn)) > 2
+        case Backpass():
+            return len(step.path) > 1
+        case Weighting():
+            return not np.allclose(step.with_gradient, step.without_gradient, 0.2, 0)
+        case Pair():
+            return step.won
+        case TermSearch():
+            return any(each.shares.max() > 0.5 for each in step.rounds if isinstance(each, Scan))
+        case Regrowth():
+            return any(term.divides for term in step.terms)
+        case Finishing():
+            return len(step.touches[0].tree) - len(step.touches[-1].tree) > 3 and any(
+                touch.kind == "fall" for touch in step.touches
+            )
+        case Changes():
+            return any(not edit.neutral for change in step.changes for edit in change.edits)
+    return False

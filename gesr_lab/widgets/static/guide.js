@@ -65,7 +65,7 @@ function render({ model, el }) {
   const dialName = put(dial, "span");
   const slider = Object.assign(put(dial, "input"), { type: "range", min: 0 });
   const reading = put(dial, "output");
-  const facts = put(telling, "dl", "gesr-facts");
+  const facts = put(telling, "div", "gesr-numbers");
   const ledger = put(el, "div", "gesr-ancestors");
 
   let current = "";
@@ -173,11 +173,11 @@ function render({ model, el }) {
     if (!scene.stage) return;
     markStage(scene.stage);
     el.dataset.stage = scene.stage;
-    sentence.textContent = scene.sentence;
+    sentence.textContent = scene.sentence.replaceAll("Eq. ", "Eq.\u00a0");
     facts.replaceChildren();
     for (const [name, value] of scene.facts) {
-      put(facts, "dt", "", name);
-      put(facts, "dd", "", value).title = value;
+      put(facts, "span", "", name);
+      put(facts, "b", "", value);
     }
     dial.classList.toggle("is-absent", !scene.slider);
     if (!scene.slider) return;
