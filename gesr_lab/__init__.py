@@ -15,6 +15,7 @@ _HOMES = {
     "MutationView": "gesr_lab.widgets.mutation_view",
     "Run": "gesr_lab.runs.run",
     "Study": "gesr_lab.studies.study",
+    "StudyPanel": "gesr_lab.widgets.study_panel",
     "TreeGPRegressor": "gesr_lab.estimators",
     "as_code": "gesr_lab.runs.script",
     "list_problems": "gesr_lab.datasets.catalogue",

@@ -38,7 +38,7 @@ def _noise(size: str) -> dict[str, Any]:
     strogatz = _named("strogatz-")
     sizes: dict[str, dict[str, Any]] = {
         "tiny": {"problems": strogatz[-1:], "seeds": 1, "generations": 2, "population_size": 20},
-        "quick": {"problems": strogatz, "seeds": 1, "generations": 30},
+        "quick": {"problems": strogatz, "seeds": 1, "generations": 50},
         "full": {"problems": strogatz + _named("feynman-"), "seeds": 10, "generations": 200},
     }
     return sizes[size] | {

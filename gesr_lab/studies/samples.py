@@ -12,8 +12,6 @@ from gesr_lab.datasets.catalogue import find_problem, load_problem
 from gesr_lab.datasets.dataset import Dataset
 from gesr_lab.datasets.sampling import add_noise
 from gesr_lab.runs.split import held_out_rows
-from gesr_lab.similarity.pairs import SHIPPED, load_pairs
-from gesr_lab.similarity.statistics import fold_numbers
 
 Source = str | Dataset
 
@@ -41,6 +39,9 @@ def sources(problems: Any) -> dict[str, Source]:
 
 def _source(problem: Any) -> Source:
     if isinstance(problem, str):
+        # Not at the top: it brings scipy.stats, which would slow the start of every worker.
+        from gesr_lab.similarity.pairs import SHIPPED, load_pairs
+
         return _source(load_pairs(problem)) if problem in SHIPPED else find_problem(problem).name
     if not isinstance(problem, Dataset):
         raise TypeError(
@@ -94,18 +95,23 @@ class Sample:
     def _random(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, stream])
 
+    def _fold_numbers(self, X: np.ndarray, folds: int, stream: int) -> np.ndarray:
+        from gesr_lab.similarity.statistics import fold_numbers
+
+        return fold_numbers(X, folds, self._random(stream))
+
     def _rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """X, y, and which of their rows are held out. Only training rows get noise."""
         X, y = self.data.X, self.data.y.copy()
         if self.folds:
-            held = fold_numbers(X, self.folds, self._random(_FOLDS)) == self.fold
+            held = self._fold_numbers(X, self.folds, _FOLDS) == self.fold
         else:
             held = np.zeros(len(y), bool)
             held[held_out_rows(len(y), self.test_size or 0.0, self.seed)] = True
         y[~held] = add_noise(y[~held], self.noise, self._random(_NOISE))
         if self.inner_folds:
             X, y = X[~held], y[~held]
-            held = fold_numbers(X, self.inner_folds, self._random(_INNER_FOLDS)) == self.inner_fold
+            held = self._fold_numbers(X, self.inner_folds, _INNER_FOLDS) == self.inner_fold
         return X, y, held
 
     def _places(self, held: np.ndarray) -> np.ndarray:

@@ -4,8 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,7 +11,6 @@ import dask
 import pandas as pd
 import pytest
 from dask.distributed import Client, LocalCluster
-from joblib.externals.loky import get_reusable_executor
 
 import gesr_lab as gl
 from gesr_lab.studies.study_file import read_study
@@ -82,12 +79,22 @@ def client(tmp_path_factory):
         yield client
 
 
-def errors_beside_a_deadly_job(study, others, n_jobs, cluster):
-    jobs = [cell.job({}) for cell in study._cells if cell.variant.method == "gesr"]
-    deadly = replace(jobs[0], sample=SimpleNamespace(arranged=partial(os._exit, 1)))
-    with workers(n_jobs, cluster) as carry_out:
-        errors = {each.key: each.record.error for each in carry_out([deadly, *jobs[1:][:others]])}
-    return errors.pop(deadly.key), list(errors.values())
+@pytest.fixture
+def errors_of(monkeypatch):
+    """Carries out stand-in jobs, so that the workers that replace dead ones start quickly."""
+
+    def carry_out(job):
+        if job.key == "deadly":
+            os._exit(1)
+        return SimpleNamespace(key=job.key, record=SimpleNamespace(error=None))
+
+    def errors(keys, n_jobs=1, cluster=None):
+        monkeypatch.setattr("gesr_lab.studies.workers.carry_out", carry_out)
+        jobs = [SimpleNamespace(key=key, candidate=SimpleNamespace(tuned={})) for key in keys]
+        with workers(n_jobs, cluster) as outcomes:
+            return {each.key: each.record.error for each in outcomes(jobs)}
+
+    return errors
 
 
 def test_a_dask_cluster_gives_the_serial_table(client, new_study, assert_is_serial):
@@ -117,18 +124,17 @@ def test_so_does_one_whose_worker_is_killed_midway(client, new_study, assert_is_
     assert (tmp_path / "killed").exists() and victim not in client.nthreads()
 
 
-def test_a_run_that_kills_every_dask_worker_is_a_failure_and_no_hang(client, new_study):
-    error, _ = errors_beside_a_deadly_job(new_study(), 0, 1, client)
-    assert "worker died" in error
+def test_a_run_that_kills_every_dask_worker_is_a_failure_and_no_hang(client, errors_of):
+    assert "worker died" in errors_of(["deadly"], cluster=client)["deadly"]
 
 
-def test_local_processes_give_the_serial_table_and_outlive_a_crash(new_study, assert_is_serial):
-    try:
-        assert_is_serial(new_study().run(n_jobs=2, progress=False))
-        error, others = errors_beside_a_deadly_job(new_study(), 3, 2, None)
-    finally:
-        get_reusable_executor().shutdown(kill_workers=True)
-    assert "worker died" in error and others == [None] * 3
+def test_local_processes_give_the_serial_table(new_study, assert_is_serial):
+    assert_is_serial(new_study().run(n_jobs=2, progress=False))
+
+
+def test_a_run_that_kills_its_process_fails_alone(errors_of):
+    errors = errors_of(["a", "deadly", "b", "c"], n_jobs=2)
+    assert "worker died" in errors.pop("deadly") and errors == dict.fromkeys("abc")
 
 
 def test_a_killed_study_loses_no_finished_run(new_study, assert_is_serial):
