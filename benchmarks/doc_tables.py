@@ -12,10 +12,10 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
-def publish(marker: str, text: str, write: bool) -> None:
+def publish(marker: str, text: str, write: bool, name: str = "benchmarks.md") -> None:
     print(text, end="\n\n")
     if write:
-        page = DOCS / "benchmarks.md"
+        page = DOCS / name
         block = re.compile(f"(?<=<!-- {marker} -->\n).*?(?=<!-- end -->)", re.DOTALL)
         updated, count = block.subn(lambda _: text + "\n", page.read_text(encoding="utf-8"))
         if count != 1:
