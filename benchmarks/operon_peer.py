@@ -1,6 +1,7 @@
 """Operon, set up as the peer of the law-finding benchmark."""
 
 import numpy as np
+import pyoperon.sklearn
 from pyoperon.sklearn import SymbolicRegressor
 
 import gesr_lab as gl
@@ -8,6 +9,15 @@ from gesr_lab.expr.formula import Step
 from gesr_lab.expr.operators import CONSTANT, MUL, OPCODES, VARIABLE
 
 _NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "div"}
+
+
+def _squared_error(y: np.ndarray, predicted: np.ndarray, **_: object) -> float:
+    with np.errstate(all="ignore"):
+        return float(np.mean((np.ravel(y) - np.ravel(predicted).astype(float)) ** 2))
+
+
+# scikit-learn's raises if any model on the front gives a NaN, which would lose Operon's whole run.
+pyoperon.sklearn.mean_squared_error = _squared_error
 
 
 def _unit(values: np.ndarray) -> float:
