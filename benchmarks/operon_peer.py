@@ -22,7 +22,10 @@ pyoperon.sklearn.mean_squared_error = _squared_error
 
 def _unit(values: np.ndarray) -> float:
     magnitudes = np.abs(values[values != 0])
-    return 10.0 ** np.round(np.log10(np.median(magnitudes))) if len(magnitudes) else 1.0
+    if not len(magnitudes):
+        return 1.0
+    # The largest value's square has to fit in float32 too.
+    return 10.0 ** np.round(np.log10(max(np.median(magnitudes), 1e-15 * magnitudes.max())))
 
 
 def _steps(tree, columns: dict[int, int], units: list[float]) -> list[Step]:
@@ -65,6 +68,8 @@ def fit_operon(data: gl.Dataset, seconds: int, seed: int) -> gl.Formula:
         random_state=seed,
     ).fit(data.X / units, data.y / target_unit)
     front = [each for each in model.pareto_front_ if np.isfinite(each["mean_squared_error"])]
+    if not front:
+        return gl.Formula([Step(CONSTANT, (), float(data.y.mean()))], data.feature_names)
     least = min(each["mean_squared_error"] for each in front)
     near = [each for each in front if each["mean_squared_error"] <= 1.02 * least]
     tree = min(near, key=lambda each: each["length"])["tree"]
