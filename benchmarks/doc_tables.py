@@ -16,8 +16,8 @@ def publish(marker: str, text: str, write: bool, name: str = "benchmarks.md") ->
     print(text, end="\n\n")
     if write:
         page = DOCS / name
-        block = re.compile(f"(?<=<!-- {marker} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-        updated, count = block.subn(lambda _: text + "\n", page.read_text(encoding="utf-8"))
+        block = re.compile(f"(<!-- {marker} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+        updated, count = block.subn(lambda at: f"{at[1]}{text}\n", page.read_text(encoding="utf-8"))
         if count != 1:
             raise SystemExit(f"{page} needs one '<!-- {marker} -->' block.")
         page.write_text(updated, encoding="utf-8")
