@@ -27,10 +27,19 @@ def source_hash(path: Path, root: Path = _ROOT) -> str:
     return digest.hexdigest()
 
 
+class _Files(IndexDataCacheFile):
+    def save(self, key: Any, data: Any) -> None:
+        # numba writes the index first, so another process could find an older version's code.
+        overloads = self._load_index()
+        name = overloads.setdefault(key, self._data_name(len(overloads) + 1))
+        self._save_data(name, data)
+        self._save_index(overloads)
+
+
 class _SourceKeyedCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file = IndexDataCacheFile(
+        self._cache_file = _Files(
             cache_path=self._cache_path,
             filename_base=self._impl.filename_base,
             source_stamp=source_hash(Path(function.__code__.co_filename)),
@@ -46,3 +55,9 @@ def enable_cache(dispatcher: Any) -> None:
     """Cache a numba function on disk, if there is any folder to write to."""
     with contextlib.suppress(RuntimeError, OSError):
         dispatcher._cache = _SourceKeyedCache(dispatcher.py_func)
+
+
+def awaits_caching(dispatcher: Any) -> bool:
+    """True if the function has a cache, and nothing current is in it."""
+    cache = dispatcher._cache
+    return isinstance(cache, _SourceKeyedCache) and not cache._cache_file._load_index()

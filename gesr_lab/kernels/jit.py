@@ -24,7 +24,8 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.typing.templates import make_concrete_template
 from numba.extending import lower_builtin, typeof_impl
 
-from gesr_lab.kernels.cache import enable_cache
+from gesr_lab.kernels.cache import awaits_caching, enable_cache
+from gesr_lab.kernels.second_core import compiling_from_the_end
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -79,7 +80,6 @@ class Kernel:
         self.function = function
         self.symbol = f"{function.__module__}.{function.__name__}"
         self._options = allocates, exact
-        self._dispatcher: Any = None
         self.ready = False
         # Callers read the address when they run, so kernels compile in any order and can recurse.
         self._address = _addresses.setdefault(self.symbol, ctypes.c_void_p())
@@ -106,28 +106,20 @@ class Kernel:
         ]
         return _numba_type(hints["return"])(*arguments)
 
-    def _compile(self) -> None:
-        if self._dispatcher is not None:
-            return
+    @functools.cached_property
+    def _dispatcher(self) -> Any:
         dispatcher = _jit(self.function, *self._options, no_cfunc_wrapper=False)
         enable_cache(dispatcher)
-        dispatcher.compile(self.signature)
-        dispatcher.disable_compile()
-        (compiled,) = dispatcher.overloads.values()
+        return dispatcher
+
+    def compile(self) -> None:
+        """This kernel alone. It cannot run until those that it calls are compiled too."""
+        if not self._dispatcher.overloads:
+            self._dispatcher.compile(self.signature)
+        self._dispatcher.disable_compile()
+        (compiled,) = self._dispatcher.overloads.values()
         entry = compiled.fndesc.llvm_cfunc_wrapper_name
         self._address.value = compiled.library.get_pointer_to_function(entry)
-        self._dispatcher = dispatcher
-
-    def load(self) -> None:
-        if self.ready:
-            return
-        with global_compiler_lock:
-            needed = {self: None}
-            _reachable(self.function, needed)
-            for each in needed:
-                each._compile()
-            for each in needed:
-                each.ready = True
 
     def __call__(self, *arguments: Any) -> Any:
         if not self.ready:
@@ -137,9 +129,19 @@ class Kernel:
 
 def preload(*kernels: Any) -> None:
     """Compile kernels now, or read them from the cache, and not at their first call."""
+    if all(each.ready for each in kernels):
+        return
     started = time.perf_counter()
-    for each in kernels:
-        each.load()
+    with global_compiler_lock:
+        needed = {each: None for each in kernels if not each.ready}
+        for each in list(needed):
+            _reachable(each.function, needed)
+        missing = [each.symbol for each in needed if awaits_caching(each._dispatcher)]
+        with compiling_from_the_end(missing):
+            for each in needed:
+                each.compile()
+        for each in needed:
+            each.ready = True
     _loading.seconds = loading_seconds() + time.perf_counter() - started
 
 

@@ -106,10 +106,12 @@ class Variation:
     def preload(self, settings: GESRSettings) -> None:
         rates = operator_rates(settings)
         preload(
-            draw_operators, mutate_randomly, polish_children if settings.polish else fit_parents
+            draw_operators,
+            mutate_randomly,
+            polish_children if settings.polish else fit_parents,
+            *([mutate_geometrically] if rates[origins.GEOMETRIC] else []),
+            *([mutate_for_laws] if rates[origins.NEW_TERM :].any() else []),
         )
-        preload(*([mutate_geometrically] if rates[origins.GEOMETRIC] else []))
-        preload(*([mutate_for_laws] if rates[origins.NEW_TERM :].any() else []))
 
     def new_library(self, settings: GESRSettings, generation: int) -> Forest:
         grammar = self.grammar._replace(constant_chance=0.0)
