@@ -47,7 +47,9 @@ def main():
             misses.append(f"{name} gave another table")
         if place and alone / seconds < LEAST_SPEEDUP:
             misses.append(f"{name} are under {LEAST_SPEEDUP} times as fast")
-    print("\nMissed: " + "; ".join(misses) if misses else "\nAll targets met; the tables are equal.")
+    print(
+        "\nMissed: " + "; ".join(misses) if misses else "\nAll targets met; the tables are equal."
+    )
     return bool(misses)
 
 

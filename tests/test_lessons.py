@@ -33,17 +33,19 @@ def take(tmp_path, monkeypatch, capfd):
         variables = {"display": shown.append}
         for cell in nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4).cells:
             for source in code_of(cell):
-                module = ast.parse(source)
+                # The studies' quick size takes minutes, and the prose claims nothing about it.
+                module = ast.parse(source.replace('SIZE = "quick"', 'SIZE = "tiny"'))
                 if isinstance(last := module.body[-1], ast.Expr):
                     last.value = ast.Call(ast.Name("display", ast.Load()), [last.value], [])
                 exec(compile(ast.fix_missing_locations(module), cell.id, "exec"), variables)
-        assert capfd.readouterr().err == ""
+        printed = re.split(r"[\r\n]+", capfd.readouterr().err)
+        assert [line for line in printed if line and "%|" not in line] == [], "only progress bars"
         figures = [each for each in shown if isinstance(each, go.Figure)]
         return SimpleNamespace(**variables, figures=figures)
 
     yield take
     for each in shown:
-        if isinstance(each, gl.Lab | gl.Arena):
+        if isinstance(each, gl.Lab | gl.Arena | gl.StudyPanel):
             each.close()
 
 
@@ -144,3 +146,23 @@ def test_similarity_ensembles(take):
 
     assert n.angular.to_numpy() == approx(n.mc30.table.angular.to_numpy(), abs=1e-4)
     assert (n.larger.r_high - n.larger.r_low).max() < (table.r_high - table.r_low).min() / 2
+
+
+def test_studies(take):
+    n = take("studies")
+    assert n.scores.shape == (12, 3) and n.scores.idxmax(axis=1).nunique() > 1
+    widths = n.summary.solved_high - n.summary.solved_low
+    assert widths.min() > 0.2
+    tests = n.tests.set_index(["a", "b"])
+    assert tests.p_holm["tgp", "lgp"] < 0.05 < tests.p_holm["tgp", "cgp"]
+    assert tests.wins["tgp", "lgp"] > tests.losses["tgp", "lgp"]
+
+    assert list(n.ours.index.str.removeprefix("GESR-")) == (
+        ["baseline", "opt", "slt", "gradient", "mutation"]
+    )
+    assert all(each.table.error.isna().all() for each in (n.ablation, n.noise, n.searches))
+    assert len(n.rates) == 8 and n.searches.table.tuned.notna().any()
+
+    assert n.few.compare()[["wins", "losses", "p"]].to_numpy().tolist() == [[5, 0, 0.0625]]
+    narrower = n.larger.summary().eval("solved_high - solved_low")
+    assert n.kept == 36 and narrower.max() == approx(widths.max() / 2, rel=0.2)

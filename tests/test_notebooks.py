@@ -14,7 +14,7 @@ COURSE = [
     *("similarity_ensembles", "studies"),
 ]
 # A kernel takes seconds to start, so test_lessons.py runs these in its own process.
-IN_PROCESS = COURSE[1:6]
+IN_PROCESS = COURSE[1:]
 IN_A_KERNEL = [path for path in NOTEBOOKS if path.stem not in IN_PROCESS]
 
 # What each notebook's prose claims, checked in its kernel after the last cell and the answers.
