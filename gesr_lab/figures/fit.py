@@ -80,7 +80,8 @@ def drawing_figure(
 ) -> Figure:
     """Points to edit, as the first trace, on axes that do not follow them."""
     marker = {"color": style.TRAINING, "size": 7}
-    traces = [trace(*map(numbers, points.T), "markers", "your points", marker=marker)]
+    x, y = map(numbers, points.T)
+    traces = [trace(x, y, "markers", "your points", marker=marker)]
     return style.figure(
         traces if formula is None else [*traces, _curve(formula, *ranges)],
         meta={"note": note, "drawing": True},

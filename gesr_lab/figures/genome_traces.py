@@ -88,7 +88,8 @@ def _graph(
             marker = {"color": fill, "size": _ZOOM * 20, "line": {"color": outline, "width": 1.3}}
             traces.append(
                 trace(
-                    *zip(*(gene.at for gene in some), strict=True),
+                    [gene.at[0] for gene in some],
+                    [gene.at[1] for gene in some],
                     "markers+text",
                     name,
                     marker=marker,

@@ -25,7 +25,9 @@ def sources(problems: Any) -> dict[str, Source]:
         labelled = [(str(label), _source(each)) for label, each in problems.items()]
     else:
         single = isinstance(problems, str) or hasattr(problems, "shape")
-        several = isinstance(problems, Iterable) and (not single or np.ndim(problems) == 1)
+        several = isinstance(problems, Iterable) and (
+            not single or getattr(problems, "ndim", 0) == 1
+        )
         listed = map(_source, problems if several else [problems])
         labelled = [(each if isinstance(each, str) else each.name, each) for each in listed]
     labels = [label for label, _ in labelled]

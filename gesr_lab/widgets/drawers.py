@@ -82,5 +82,5 @@ def column(*parts: Any) -> Any:
 
 def text_box(label: str, hint: str, submit: Submit, on_enter: Callable[[], object]) -> Any:
     box = ipywidgets.Text(description=label, placeholder=hint)
-    box.on_msg(lambda _, message, __: message.get("event") == "submit" and submit(on_enter))
+    box.on_msg(lambda _, said, __: submit(on_enter) if said.get("event") == "submit" else None)
     return styled(box, "wide")

@@ -26,7 +26,7 @@ _HINT = "Drag the timeline to where the runs should part. A fork with no change 
 class BranchTable(anywidget.AnyWidget):
     _esm = static_file("branches.js")
 
-    rows = traitlets.List().tag(sync=True)
+    rows: Any = traitlets.List().tag(sync=True)
 
 
 class ForkDrawer(Drawer):

@@ -38,7 +38,7 @@ class Guide(anywidget.AnyWidget):
     _css = static_file("mutation.css")
 
     subject = traitlets.Dict().tag(sync=True)
-    line = traitlets.List().tag(sync=True)
+    line: Any = traitlets.List().tag(sync=True)
     scene = traitlets.Dict().tag(sync=True)
     # Why what is on show may be out of date, and what went wrong.
     waiting = traitlets.Unicode().tag(sync=True)

@@ -2,7 +2,6 @@
 
 import difflib
 from collections.abc import Iterable, Mapping
-from numbers import Real
 from typing import Any, TypeVar
 
 import ipywidgets
@@ -37,12 +36,16 @@ class Presentation:
     """
 
     def __init__(self, controls: Iterable[str] | None, zoom: float) -> None:
-        if isinstance(zoom, bool) or not isinstance(zoom, Real) or not 1 <= zoom <= _LARGEST_ZOOM:
+        if (
+            isinstance(zoom, bool)
+            or not isinstance(zoom, int | float)
+            or not 1 <= zoom <= _LARGEST_ZOOM
+        ):
             raise ValueError(
                 f"zoom must be a number from 1 to {_LARGEST_ZOOM}, such as 1.5, not {zoom!r}."
             )
-        self._percent = round(100 * zoom)
-        self._controls = None if controls is None else _checked(controls)
+        self._percent: int = round(100 * zoom)
+        self._controls: frozenset[str] | None = None if controls is None else _checked(controls)
 
     def shows(self, name: str | None) -> bool:
         return self._controls is None or name in self._controls

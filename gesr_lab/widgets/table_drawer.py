@@ -31,8 +31,8 @@ _FORMATS = "CSV, TSV, whitespace columns (also gzipped) or xlsx. Nothing changes
 class Preview(anywidget.AnyWidget):
     _esm = static_file("preview.js")
 
-    content = traitlets.Dict({"lines": [], "columns": []}).tag(sync=True)
-    roles = traitlets.Dict({"target": None, "inputs": []}).tag(sync=True)
+    content: Any = traitlets.Dict({"lines": [], "columns": []}).tag(sync=True)
+    roles: Any = traitlets.Dict({"target": None, "inputs": []}).tag(sync=True)
 
 
 class TableDrawer(Drawer):

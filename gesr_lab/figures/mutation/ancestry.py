@@ -27,9 +27,11 @@ def _picture(title: str, ancestry: Ancestry, heights: np.ndarray, y_axis: Any) -
                 f"Generation {x[i]}: {origin}<br>{plain(formula_text(line[i].formula))}"
                 for i in some
             ]
-            marker, points = dot(style.operator_colour(origin), 10), (x[some], heights[some])
-            options = {"marker": marker, "customdata": some, "hovertext": tips}
-            traces.append(trace(*map(numbers, points), "markers", origin, **options))
+            marker = dot(style.operator_colour(origin), 10)
+            points = numbers(x[some]), numbers(heights[some])
+            traces.append(
+                trace(*points, "markers", origin, marker=marker, customdata=some, hovertext=tips)
+            )
         ticks = {"dtick": 1} if np.ptp(x) < 8 else {}
         x_axis = style.axis("generation", style.padded_range(np.append(x, x[0] + 1)), **ticks)
         meta = {"note": "Each dot is an ancestor. Click one to open its mutation."}

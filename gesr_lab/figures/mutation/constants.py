@@ -68,7 +68,8 @@ def _zeros(tree: Tree) -> list[int]:
 
 def doomed(tree: Tree, formula: Formula) -> set[int]:
     """The nodes of every product that has a zero factor, and of every zeroth power."""
-    zeros, nodes = set(), set()
+    zeros: set[int] = set()
+    nodes: set[int] = set()
     for node, (op, operands, value) in enumerate(formula.steps):
         factors = operands if op == MUL else operands[:1] if op == DIV else ()
         if (op == CONSTANT and value == 0) or zeros.intersection(factors):

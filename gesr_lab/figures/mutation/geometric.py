@@ -99,7 +99,7 @@ def _filters_picture(filters: Filters) -> Picture:
             traces.append(trace(*points, "markers", name, marker=dot(colour, 6), opacity=0.7))
         traces.append(trace([0], [0], "markers", "the branch now", marker=dot(NOW, 10, "diamond")))
         name, ring = "winner" if filters.won else "closest", dot(style.INK, 15, "circle-open")
-        points = numbers(x[[filters.shown]]), numbers(y[[filters.shown]])
+        points = numbers([x[filters.shown]]), numbers([y[filters.shown]])
         traces.append(trace(*points, "markers", name, marker=ring))
         corner = {"type": "rect", "x0": left, "x1": edge, "y0": bottom, "y1": edge}
         shade = corner | {"fillcolor": NEW, "opacity": 0.1, "line": {"width": 0}, "layer": "below"}

@@ -88,7 +88,7 @@ def _scan_picture(scan: Scan) -> Picture:
         # Scales of both signs double from one to the next; a wave's frequencies are evenly spaced.
         x = np.log10(np.abs(scan.scales)) if is_signed else scan.scales
         x = np.nan_to_num(x, posinf=0, neginf=0)
-        best = numbers(x[[scan.index]]), numbers(shares[[scan.index]])
+        best = numbers(x[[scan.chosen]]), numbers(shares[[scan.chosen]])
         traces = [
             trace(numbers(x), numbers(shares), "markers", "tried", marker=dot(style.GREY, 6)),
             trace(*best, "markers", "best", marker=dot(NEW, 12)),
@@ -111,7 +111,7 @@ def _round(context: Context, search: TermSearch, step: Scan | Factor, reading: s
         sentence += " This one is the best of the curves drawn." * step.won
         facts = [
             ("Best", context.text(step.best)),
-            ("It explains", percent(step.shares[step.index])),
+            ("It explains", percent(step.shares[step.chosen])),
             ("Scales tried", str(len(step.scales))),
         ]
         picture = _scan_picture(step)

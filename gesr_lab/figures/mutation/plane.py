@@ -49,7 +49,7 @@ def plane_of(pair: Pair) -> Plane:
     first, second = (each.scale * each.values[used] * roots for each in (pair.first, pair.second))
     vectors = np.column_stack([second - first, -first, pair.target[used] * roots - first])
     # The triangle of a QR factorisation holds each vector in an orthonormal frame.
-    frame = np.linalg.qr(np.vstack([vectors, np.zeros((2, 3))]), mode="r")
+    frame = np.linalg.qr(np.vstack([vectors, np.zeros((2, 3))])).R
     frame *= np.array([np.sign(frame[0, 0]) or 1, -np.sign(frame[1, 1]) or 1, 1])[:, None]
     return Plane(frame[0, 0], frame[:2, 1], frame[:2, 2], abs(frame[2, 2]))
 
@@ -110,11 +110,11 @@ def _scaling_picture(pair: Pair, plane: Plane, k: float) -> Picture:
                 _line(zero, end, stroke(colour, 1.6)),
                 window.ray(end, raw, stroke(colour, 1, "dot")),
                 _point(end, dot(colour, 10)),
-                _point(raw, dot(colour, 8, "circle-open")) if near[which] else None,
             ]
-            words.append(label(*end, f"α{name}s{name}", colour, xshift=-18, yshift=side))
+            words.append(label(end[0], end[1], f"α{name}s{name}", colour, xshift=-18, yshift=side))
             if near[which]:
-                words.append(label(*raw, f"s{name}", colour, xshift=10, yshift=side))
+                traces.append(_point(raw, dot(colour, 8, "circle-open")))
+                words.append(label(raw[0], raw[1], f"s{name}", colour, xshift=10, yshift=side))
         traces += [
             _point(zero, dot(style.GREY, 7)),
             _point(foot, dot(WANTED, 14, "star")),
@@ -147,10 +147,10 @@ def _line_picture(pair: Pair, plane: Plane, ks: np.ndarray, k: float) -> Picture
         for at, colour, name in ((0, NOW, "α₁s₁"), (1, OTHER, "α₂s₂")):
             traces.append(window.ray(plane.mix(at), plane.origin, stroke(colour, 0.7)))
             traces.append(_point(plane.mix(at), dot(colour, 11)))
-            shift = {"xshift": 19 if at else -19, "yshift": -14 * up}
-            words.append(label(*plane.mix(at), name, colour, **shift))
+            x, y = plane.mix(at)
+            words.append(label(x, y, name, colour, xshift=19 if at else -19, yshift=-14 * up))
         turn, radius = np.linspace(0, 2 * np.pi, 91), min(plane.height, window.far)
-        circle = map(numbers, foot[:, None] + radius * np.array([np.cos(turn), np.sin(turn)]))
+        circle = numbers(foot[0] + radius * np.cos(turn)), numbers(foot[1] + radius * np.sin(turn))
         side = min(8 * window.pixel, abs(foot[1]) / 2)
         corner = numbers(best[0] + side * np.array([0, 1, 1])), [up * side, up * side, 0]
         traces += [

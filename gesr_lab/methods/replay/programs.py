@@ -40,9 +40,8 @@ def replay_program(
     if is_tree:
         lost, given, edits = _tree_edits(varying, parent, child, method.training.feature_names)
         pair = method.formula(state, index), method.formula(after, slot)
-        same = np.allclose(
-            *(each.predict(method.training.rows.columns.T) for each in pair), 1e-12, 0
-        )
+        old, new = (each.predict(method.training.rows.columns.T) for each in pair)
+        same = np.allclose(old, new, rtol=1e-12, atol=0)
         edits = [edit._replace(neutral=same) for edit in edits]
     else:
         lost, given, edits = _line_edits(varying, parent, child)

@@ -144,12 +144,12 @@ class Factor(NamedTuple):
 
 
 class Scan(NamedTuple):
-    """One curve, tried at many scales. `best` is the curve at `scales[index]`."""
+    """One curve, tried at many scales. `best` is the curve at `scales[chosen]`."""
 
     best: Tree
     scales: Vector
     shares: Vector
-    index: int
+    chosen: int
     explained: Vector
     won: bool
 
