@@ -50,6 +50,10 @@ class CopyMenu(anywidget.AnyWidget):
     formats = traitlets.List([*_FORMATS, _FRONT]).tag(sync=True)
 
 
+class CardHeight(anywidget.AnyWidget):
+    _esm = static_file("card_height.js")
+
+
 class Simplifier:
     """Simplifies the newest formula asked for, away from the controls."""
 
@@ -108,11 +112,13 @@ class FormulaCard:
         self._menu.on_msg(lambda _, message, __: submit(self._copy, message["format"]))
         self.parts = {"copy": self._menu}
         footer = ipywidgets.HBox([self._scores, self._back, self._raw, self._menu])
-        self.widget = styled(ipywidgets.VBox([self._maths, styled(footer, "card-row")]), "card")
+        parts = [self._maths, styled(footer, "card-row"), CardHeight()]
+        self.widget = styled(ipywidgets.VBox(parts), "card")
 
     def show(self, subject: Subject, X: np.ndarray, target_name: str, *, playing: bool) -> bool:
         """Returns True if the card has held back, and wants to be called again."""
         formula = subject.formula
+        set_class(self._maths, "is-still", not playing)
         busy = playing and formula.size > _LARGE
         latex = None if busy or self._raw.value else self._simplifier.latex(formula, X)
         is_new = self._subject is not None and self._subject.formula != formula
