@@ -11,7 +11,7 @@ lab: .venv/.lab-ready
 	$(BIN)/gesr-lab --folder . $(ARGS)
 
 test: .venv/.test-ready
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses=logical --maxprocesses=4 --dist=loadfile $(ARGS)
 
 lint: .venv/.test-ready
 	$(BIN)/ruff check .

@@ -157,3 +157,23 @@ def expanded(terms: Tree, stream: Stream) -> Tree:
         out = merged(out, result if at < len(term) else _with_cleared_divisor(term, stream))
         head += len(term)
     return out
+
+
+@kernel(allocates=True)
+def over_a_divisor(terms: Tree) -> Tree:
+    """Write P + Q/G as (P·G + Q)/G, or return no tree if that leaves as many terms."""
+    head = 0
+    while head < len(terms):
+        term, at = item_at(terms, head), 1
+        while at < len(term):
+            if term[at + 1].op == GROUP and term[at].value == -1.0:
+                divisor, others = item_at(term, at), merged(terms, scaled(term, -1.0))
+                top, other = term_of(term[0].value, merged(term[1:], scaled(divisor, -1.0))), 0
+                while other < len(others):
+                    top = merged(top, distributed(item_at(others, other), body_at(term, at + 1)))
+                    other += others[other].size
+                if _count(top) < _count(terms):
+                    return product(headed(TERM, 1.0, divisor), top)
+            at += term[at].size
+        head += len(term)
+    return blank(0)

@@ -3,7 +3,9 @@ import runpy
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+expect.set_options(timeout=60_000)
 harness = runpy.run_path(str(Path(__file__).with_name("jupyterlab.py")))
 
 
@@ -16,8 +18,6 @@ def require_chromium():
 @pytest.fixture(scope="module")
 def chromium():
     """A browser for pages that are not notebooks."""
-    from playwright.sync_api import sync_playwright
-
     require_chromium()
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=harness["find_chromium"]())

@@ -143,7 +143,8 @@ class Notebook:
         self.page.wait_for_function(
             """(generation) => {
                 document.querySelector(".gesr-board")?.scrollIntoView({ block: "nearest" });
-                const panels = [...document.querySelectorAll(".gesr-panel")].slice(0, 3);
+                const all = document.querySelectorAll(".gesr-board .gesr-panel");
+                const panels = [...all].slice(0, 3);
                 return panels.length && panels.every((p) => p.dataset.generation === generation);
             }""",
             arg=str(generation),

@@ -7,7 +7,7 @@ import pytest
 
 from gesr_lab.expr.canonical import canonical
 from gesr_lab.expr.numbers import shortest_number
-from gesr_lab.expr.regroup import expanded, factored
+from gesr_lab.expr.regroup import expanded, factored, over_a_divisor
 from gesr_lab.expr.spelling import BRIEF, FREE_EXPONENTS, FREE_WEIGHTS, spell
 from gesr_lab.expr.tree import to_formula
 from gesr_lab.kernels.random import open_stream
@@ -79,6 +79,15 @@ def test_some_draw_regroups_a_sum(regroup, text, expected):
     terms = terms_of(tree_of(text))
     results = [spell(regroup(terms, open_stream(1, 0, i, 0)), 1.0, BRIEF) for i in range(12)]
     assert min(map(len, results)) <= len(tree_of(expected)) < len(tree_of(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("6 - 12/(2 + x)", "6*x/(2 + x)"), ("y - 2*y/(2 + x)", "x*y/(2 + x)"), ("y + 1/(2 + x)", "")],
+)
+def test_a_sum_goes_over_its_divisor_if_terms_cancel(text, expected):
+    joined = over_a_divisor(terms_of(tree_of(text)))
+    assert (written(joined) if len(joined) else "") == expected
 
 
 def test_the_shortest_number_may_be_a_reciprocal_or_zero():

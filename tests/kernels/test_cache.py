@@ -1,9 +1,10 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
-from gesr_lab.kernels import cache, jit
+from gesr_lab.kernels import cache, jit, second_core
 from gesr_lab.kernels.linear import total
 
 SCRIPT = """
@@ -51,3 +52,15 @@ def test_kernels_work_with_nowhere_to_cache(monkeypatch):
     monkeypatch.setattr(CacheImpl, "_locator_classes", [])
     uncached = jit.Kernel(total.function, allocates=False, exact=False)
     assert uncached(np.ones(4)) == 4.0
+
+
+def test_a_helper_process_fills_the_cache_from_the_end(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(second_core, "_has_a_core_to_spare", lambda: True)
+    (tmp_path / "numpy.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    with second_core.compiling_from_the_end(["never.reached"] * 5 + [total.symbol]):
+        deadline = time.monotonic() + 120
+        while not list(tmp_path.rglob("*total*.nbi")) and time.monotonic() < deadline:
+            time.sleep(0.1)
+    assert run_script() == ["3.0"]

@@ -52,9 +52,10 @@ def test_each_operator_alone_finds_its_kind_of_law(origin, law):
     ["x*y", "7.3*x/(0.42 + x)", "0.023*x**0.8*y**0.4", "2.4*exp(-y/(8.314*x))", "(x - y)**2"],
 )
 def test_an_exact_law_is_written_as_a_person_would(law):
-    run = finished(table_of(law))
-    assert run.stop_reason == "The formula fits exactly."
-    assert str(run.best) == law
+    for seed in range(3):
+        run = finished(table_of(law), random_state=seed)
+        assert run.stop_reason == "The formula fits exactly."
+        assert str(run.best) == law
 
 
 def test_a_noisy_law_is_short_and_ignores_the_dummy():

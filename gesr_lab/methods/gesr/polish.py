@@ -8,6 +8,7 @@ import numpy as np
 from gesr_lab.expr.canonical import canonical
 from gesr_lab.expr.complexity import complexity
 from gesr_lab.expr.operators import CONSTANT, VARIABLE
+from gesr_lab.expr.regroup import over_a_divisor
 from gesr_lab.expr.spelling import BRIEF, FREE_EXPONENTS, FREE_WEIGHTS, spell
 from gesr_lab.expr.tree import Tree, blank, copy
 from gesr_lab.kernels.arrays import Indices, Vector
@@ -93,6 +94,19 @@ def _without_idle_inputs(tree: Tree, rows: Rows, tolerated: float) -> Tree:
 
 
 @kernel(allocates=True)
+def _as_one_fraction(tree: Tree, rows: Rows, polish: Polish) -> Tree:
+    """Turn an exact 6 - 12/(2 + x) into 6·x/(2 + x), where that is no more complex."""
+    terms = canonical(tree, len(tree) - 1, polish.positive, polish.may_swap)
+    joined = over_a_divisor(terms)
+    if len(joined) == 0:
+        return tree
+    trial = spell(joined, 1.0, BRIEF)
+    mark_short_numbers(trial)
+    is_exact = tree_error(trial, rows) <= polish.floor
+    return trial if is_exact and complexity(trial) <= complexity(tree) else tree
+
+
+@kernel(allocates=True)
 def polished(tree: Tree, sample: Rows, rows: Rows, polish: Polish, stream: Stream) -> Tree:
     """Return the finished child, or no tree if it is hopeless."""
     loosened = polish.free_exponents and uniform(stream) < 0.3
@@ -122,4 +136,5 @@ def polished(tree: Tree, sample: Rows, rows: Rows, polish: Polish, stream: Strea
         if error <= polish.floor:
             child = respelled(_snapped(child, error, rows, polish, ROUND, 1.0)[0], polish, BRIEF)
             mark_short_numbers(child)
+            child = _as_one_fraction(child, rows, polish)
     return child

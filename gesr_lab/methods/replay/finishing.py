@@ -79,7 +79,7 @@ def polish_steps(polishing: Call, rows: Rows) -> list[object]:
             steps.append(("fitted" if call is first else "all rows", call.result[0], ()))
         elif call.name == "_snapped":
             steps += _snaps(call)
-        elif call.name == "respelled":
+        elif call.name in ("respelled", "_as_one_fraction"):
             steps.append(("respell", call.result, ()))
     fitting = _fitting(first.first("fit_constants"), len(polishing.given.tree))
     return [fitting, Finishing(_touches(steps, rows), not len(polishing.result))]

@@ -27,6 +27,8 @@ function render({ model, el }) {
       box.value = Math.min(Math.max(Math.round(box.value), 0), box.max);
       model.send({ [name]: Number(box.value) });
     };
+    // In JupyterLab, Enter alone does not always make the box report a change.
+    box.onkeydown = (event) => event.key === "Enter" ? box.onchange() : undefined;
     return box;
   });
   const ways = put(finder, "span", "gesr-ways");
