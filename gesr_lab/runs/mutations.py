@@ -140,7 +140,9 @@ def _clearest(lineage: Lineage, generation: int, children: np.ndarray) -> Mutati
     parents = after.parents[children]
     with np.errstate(all="ignore"):
         left = after.errors[children] / np.minimum(before.errors[parents], 1)
-    order = np.lexsort((left, before.sizes[parents] < _LEAST_PARENT))
+    # A child of its parent's size has often lost the new part again, and gained only by refitting.
+    same_size = after.sizes[children] == before.sizes[parents]
+    order = np.lexsort((left, same_size, before.sizes[parents] < _LEAST_PARENT))
     slots = (parents if isinstance(lineage.run._search, GESR) else children)[order]
     best = list(dict.fromkeys(slots.tolist()))[:_COMPARED]
     replayed = (_replayed(lineage, generation, slot, *repeated) for slot in best)

@@ -28,8 +28,9 @@ _FORMATS = {
 _FRONT = "Front as a LaTeX table"
 # Above this size, simplifying and typesetting every new best would slow a playing run.
 _LARGE = 30
-# Longer LaTeX than this gets smaller type, so that it wraps within the card.
-_LONG_LATEX = 220
+# Longer LaTeX than this gets smaller type, so that it wraps within the card, which can grow
+# while it is paused.
+_LONG_LATEX, _LONG_LATEX_IF_PAUSED = 220, 320
 # How long the last formula may stay up while the next is being simplified, in seconds.
 _GRACE, _GRACE_IF_LARGE = 0.3, 1.5
 
@@ -132,7 +133,7 @@ class FormulaCard:
 
         target = raw_latex(Formula([Step(VARIABLE)], [target_name]))
         equation = html.escape(f"{target} = {latex or raw_latex(formula)}", quote=False)
-        is_long = len(equation) > _LONG_LATEX
+        is_long = len(equation) > (_LONG_LATEX if playing else _LONG_LATEX_IF_PAUSED)
         self._maths.value = rf"\({equation}\)" if is_long else rf"\(\displaystyle {equation}\)"
         set_class(self._maths, "is-long", is_long)
         self._scores.value = _scores_html(subject)

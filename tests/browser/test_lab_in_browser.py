@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 
 import gesr_lab as gl
 
-
 ENDLESS = "'friedman-1', preset='paper', population_size=100, generations=100_000"
 SPACE, CURVE, TREE = "Semantic space", "R² by generation", "Subtree probabilities"
 FIT = "Formula and data"

@@ -80,7 +80,8 @@ def test_stepping_through_the_seven_stages_and_back_along_the_ancestry(book):
             expect(book.lab.locator(".gesr-ledger .is-passed")).to_have_count(3)
         elif stage == "Child":
             expect(fact(guide, "Child")).to_contain_text(child[:100])
-            expect(fact(guide, "Training R²")).to_contain_text(f"→ {str(r2)[:5]}")
+            shown = fact(guide, "Training R²").inner_text().partition("→ ")[2]
+            assert abs(number(shown) - r2) < 1e-4
         guide.get_by_role("button", name="Next", exact=True).click()
 
     rows = guide.locator(".gesr-ancestors tr")

@@ -91,7 +91,8 @@ def test_each_stroke_on_the_fit_plot_is_answered_by_a_new_search(open_lab, until
 
 
 def test_the_operators_view_names_who_made_each_improvement(open_lab, until):
-    run = gl.Run(gl.load_problem("friedman-1", rows=80), generations=20, population_size=30)
+    data = gl.load_problem("friedman-1", rows=80)
+    run = gl.Run(data, preset="paper", generations=20, population_size=30)
     made = {event.generation: event.improved_by for event in run if event.improved_by}
     made.pop(0, None)
     screen = open_lab(run)
