@@ -217,7 +217,8 @@ def _symbols(nodes: list[Node]) -> list[str]:
 
 
 def _font_size(node: Node, zoom: float) -> float:
-    return round(zoom * {1: 13, 2: 11, 3: 10}.get(len(node.label), 8.5), 1)
+    is_wide_number = len(node.label) > 4 and "e−" in node.label
+    return round(zoom * {1: 13, 2: 11, 3: 10}.get(len(node.label), 7 if is_wide_number else 8.5), 1)
 
 
 def _note(choice: "NodeChoice | None", folded: bool) -> str:
