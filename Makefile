@@ -4,6 +4,8 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	$$python $(NEW_ENOUGH) 2>/dev/null && echo $$python && break; done)
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --disable-pip-version-check --editable
+# In the files' own order the slow browser tests start first, and the quick ones fill the gaps.
+IN_PARALLEL = --numprocesses=logical --maxprocesses=4 --dist=loadfile --no-loadscope-reorder
 
 .PHONY: lab test lint
 
@@ -11,7 +13,7 @@ lab: .venv/.lab-ready
 	$(BIN)/gesr-lab --folder . $(ARGS)
 
 test: .venv/.test-ready
-	$(BIN)/python -m pytest --numprocesses=logical --maxprocesses=4 --dist=loadfile $(ARGS)
+	$(BIN)/python -m pytest $(IN_PARALLEL) $(ARGS)
 
 lint: .venv/.test-ready
 	$(BIN)/ruff check .
