@@ -15,14 +15,21 @@ _BLOCK = 256
 @kernel()
 def forward(tree: Tree, columns: Matrix, start: int, count: int, values: Matrix) -> None:
     """Write each node's values on `count` rows into its row of `values`."""
+    last_variable = -1
     for i in range(len(tree)):
         op, out = tree[i].op, values[i, :count]
         if op == CONSTANT:
             fill(out, tree[i].value)
         elif op == VARIABLE:
             scale(1.0, columns[int(tree[i].value), start : start + count], out)
+            last_variable = i
         else:
-            apply(op, values[first_operand(tree, i)], values[i - 1], tree[i].value, out)
+            # A branch without inputs is the same on every row.
+            varies = last_variable > i - tree[i].size or count == 0
+            first, second = values[first_operand(tree, i)], values[i - 1]
+            apply(op, first, second, tree[i].value, out if varies else out[:1])
+            if not varies:
+                fill(out, out[0])
 
 
 @kernel(allocates=True)

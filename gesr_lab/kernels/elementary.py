@@ -73,6 +73,12 @@ def _shifted_sine(x: float, half_turns: float) -> float:
 
 
 @inline
+def _is_far_angle(x: float) -> bool:
+    """An infinite one gives NaN without libm."""
+    return (abs(x) > _LARGEST_ANGLE) & (abs(x) < np.inf)
+
+
+@inline
 def _split_exponential(x: float) -> tuple[float, float]:
     """Return (s, q) with exp(x) = s·(1 + q), where s is a power of two."""
     rounded = x * 1.4426950408889634 + _ROUNDER
@@ -86,11 +92,11 @@ def _split_exponential(x: float) -> tuple[float, float]:
 def vector_sin(x: Vector, out: Vector) -> None:
     special = 0
     for i in range(len(out)):
-        special += abs(x[i]) > _LARGEST_ANGLE
+        special += _is_far_angle(x[i])
         out[i] = _shifted_sine(x[i], 0.0)
     if special:
         for i in range(len(out)):
-            if abs(x[i]) > _LARGEST_ANGLE:
+            if _is_far_angle(x[i]):
                 out[i] = math.sin(x[i])
 
 
@@ -98,11 +104,11 @@ def vector_sin(x: Vector, out: Vector) -> None:
 def vector_cos(x: Vector, out: Vector) -> None:
     special = 0
     for i in range(len(out)):
-        special += abs(x[i]) > _LARGEST_ANGLE
+        special += _is_far_angle(x[i])
         out[i] = _shifted_sine(x[i], 0.5)
     if special:
         for i in range(len(out)):
-            if abs(x[i]) > _LARGEST_ANGLE:
+            if _is_far_angle(x[i]):
                 out[i] = math.cos(x[i])
 
 
@@ -136,7 +142,9 @@ def vector_log(x: Vector, out: Vector) -> None:
         out[i] = k * _LN2_PARTS[0] + (2.0 * s + series) if value > 0.0 else np.nan
     if special:
         for i in range(len(out)):
-            if abs(x[i]) < _SMALLEST_NORMAL or x[i] == np.inf:
+            if x[i] == 0.0 or x[i] == np.inf:
+                out[i] = np.inf if x[i] else -np.inf
+            elif abs(x[i]) < _SMALLEST_NORMAL:
                 out[i] = np.log(x[i])
 
 
