@@ -54,11 +54,14 @@ class App(ipywidgets.VBox):
         self._show(pages[0])
 
     def _show(self, page: str) -> None:
+        # The old page goes first, so that the two never show together.
+        for name, view in self._views.items():
+            if name != page:
+                set_class(view, "gesr-hidden", True)
+                view._player.pause()
+        for name, tab in self._tabs.items():
+            set_class(tab, "is-open", name == page)
         if page not in self._views:
             self._views[page] = self._makers[page]()
             self.children += (self._views[page],)
-        for name, view in self._views.items():
-            set_class(view, "gesr-hidden", name != page)
-            set_class(self._tabs[name], "is-open", name == page)
-            if name != page:
-                view._player.pause()
+        set_class(self._views[page], "gesr-hidden", False)
