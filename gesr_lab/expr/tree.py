@@ -40,7 +40,9 @@ class Forest(NamedTuple):
 
     def extended(self, other: "Forest") -> "Forest":
         starts = np.concatenate([self.starts, other.starts[1:] + self.starts[-1]])
-        return Forest(np.concatenate([self.nodes, other.nodes], dtype=NODE), starts)
+        # As bytes, because numpy would copy the records a field at a time.
+        joined = np.concatenate([self.nodes.view(np.uint8), other.nodes.view(np.uint8)])
+        return Forest(joined.view(NODE), starts)
 
 
 def _starts(sizes: np.ndarray) -> Indices:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gesr_lab.methods.gesr.judging import COMPLEXITY, LOSS
-from gesr_lab.methods.gesr.prices import node_price
+from gesr_lab.methods.gesr.prices import node_prices
 from gesr_lab.methods.gesr.settings import GESRSettings
 
 
@@ -79,7 +79,8 @@ class Epoch(NamedTuple):
 
     def after(self, scores: np.ndarray, floor: float) -> "Epoch":
         losses = np.clip(scores[:, LOSS], floor + 1e-300, 1e300)
-        logs, charges = np.log(losses), np.array([node_price(loss) for loss in losses])
+        logs, charges = np.log(losses), np.empty(len(losses))
+        node_prices(losses, charges)
         ratings = logs + charges * scores[:, COMPLEXITY]
         best = np.argmin(ratings)
         if ratings[best] < self.record - 0.9 * charges[best]:

@@ -2,6 +2,7 @@
 
 import math
 
+from gesr_lab.kernels.arrays import Vector
 from gesr_lab.kernels.jit import kernel
 
 # The length of its code in a description of the data.
@@ -15,3 +16,9 @@ def node_price(loss: float) -> float:
     It rises as the fit gets closer, where a series of small terms would pass for progress.
     """
     return 0.002 + 0.005 * min(max(-math.log(loss + 1e-300) - 2.5, 0.0), 30.0)
+
+
+@kernel()
+def node_prices(losses: Vector, out: Vector) -> None:
+    for i in range(len(losses)):
+        out[i] = node_price(losses[i])
