@@ -15,7 +15,14 @@ from gesr_lab.search.settings import Setting, describe
 from gesr_lab.widgets.branches import Branches
 from gesr_lab.widgets.chores import Chores
 from gesr_lab.widgets.drawers import Drawer, Message, column, row
-from gesr_lab.widgets.parts import Submit, button, close_parts, on_value, static_file, styled
+from gesr_lab.widgets.parts import (
+    Submit,
+    button,
+    close_parts,
+    on_value,
+    script,
+    styled,
+)
 from gesr_lab.widgets.player import Player
 from gesr_lab.widgets.settings_form import by_prominence, setting_control, value_text
 
@@ -24,7 +31,7 @@ _HINT = "Drag the timeline to where the runs should part. A fork with no change 
 
 
 class BranchTable(anywidget.AnyWidget):
-    _esm = static_file("branches.js")
+    _esm = script("branches.js")
 
     rows: Any = traitlets.List().tag(sync=True)
 

@@ -24,7 +24,7 @@ from gesr_lab.runs.mutations import generations_near, operators_of
 from gesr_lab.widgets.chores import reason
 from gesr_lab.widgets.drawers import set_visible
 from gesr_lab.widgets.panel import Panel
-from gesr_lab.widgets.parts import set_class, static_file, styled
+from gesr_lab.widgets.parts import script, set_class, static_file, styled
 from gesr_lab.widgets.publisher import Publisher
 
 _MOST_PICTURES = 4
@@ -34,7 +34,7 @@ Finder = Callable[[Lineage], Inspection]
 class Guide(anywidget.AnyWidget):
     """The controls and the words above the pictures."""
 
-    _esm = static_file("guide.js")
+    _esm = script("guide.js")
     _css = static_file("mutation.css")
 
     subject = traitlets.Dict().tag(sync=True)

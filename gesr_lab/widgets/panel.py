@@ -9,7 +9,7 @@ import traitlets
 from plotly.offline import get_plotlyjs
 
 from gesr_lab.figures import style
-from gesr_lab.widgets.parts import Submit, static_file
+from gesr_lab.widgets.parts import Submit, script, static_file
 
 PointHandler = Callable[[int, dict[str, Any]], Any]
 
@@ -17,8 +17,7 @@ PointHandler = Callable[[int, dict[str, Any]], Any]
 class Panel(anywidget.AnyWidget):
     """Handlers get a point's `customdata` and the `meta` of the figure that it was drawn in."""
 
-    # One module, because there is no build step and no address to import from.
-    _esm = "".join(map(static_file, ["sketch.js", "drawing.js", "panel.js"]))
+    _esm = script("sketch.js", "drawing.js", "panel.js")
     _css = "".join(
         static_file(f"{name}.css") for name in ("lab", "genome", "arena", "drawers", "classroom")
     )

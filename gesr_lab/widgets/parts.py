@@ -19,6 +19,11 @@ def static_file(name: str) -> str:
     return (files("gesr_lab.widgets") / "static" / name).read_text(encoding="utf-8")
 
 
+def script(*names: str) -> str:
+    """One module with `dom.js`, because there is no build step and no address to import from."""
+    return "".join(map(static_file, ["dom.js", *names]))
+
+
 def styled(widget: W, name: str) -> W:
     widget.add_class(f"gesr-{name}")
     return widget

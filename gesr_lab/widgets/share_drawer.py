@@ -13,7 +13,7 @@ from gesr_lab.runs.script import as_code
 from gesr_lab.widgets.chores import Chores
 from gesr_lab.widgets.drawers import Drawer, Message, column
 from gesr_lab.widgets.file_drawer import file_name
-from gesr_lab.widgets.parts import Submit, static_file
+from gesr_lab.widgets.parts import Submit, script
 from gesr_lab.widgets.replay import replay_page
 
 _ABOUT = (
@@ -25,7 +25,7 @@ _ABOUT = (
 class ShareButtons(anywidget.AnyWidget):
     """Buttons that each ask the kernel for something to copy or to download."""
 
-    _esm = static_file("share.js")
+    _esm = script("share.js")
 
     offers = traitlets.List(traitlets.Unicode()).tag(sync=True)
 

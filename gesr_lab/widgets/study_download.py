@@ -9,7 +9,7 @@ import traitlets
 
 from gesr_lab.studies.export import LANGUAGES, exported
 from gesr_lab.studies.study import TABLES
-from gesr_lab.widgets.parts import Submit, static_file
+from gesr_lab.widgets.parts import Submit, script, static_file
 
 _FILES = {
     f"{table}.{suffix}": (table, language)
@@ -19,7 +19,7 @@ _FILES = {
 
 
 class DownloadMenu(anywidget.AnyWidget):
-    _esm = static_file("download_menu.js")
+    _esm = script("download_menu.js")
     _css = static_file("study.css")
 
     files = traitlets.List(list(_FILES)).tag(sync=True)

@@ -18,7 +18,7 @@ from gesr_lab.datasets.wording import clipped, counted, left_out_notes
 from gesr_lab.runs.split import held_out_rows
 from gesr_lab.widgets.chores import Chores
 from gesr_lab.widgets.drawers import Drawer, Message, column, row, set_visible, text_box
-from gesr_lab.widgets.parts import Submit, button, on_value, static_file, styled
+from gesr_lab.widgets.parts import Submit, button, on_value, script, styled
 from gesr_lab.widgets.upload import Upload
 
 _PREVIEW_ROWS = 5
@@ -29,7 +29,7 @@ _FORMATS = "CSV, TSV, whitespace columns (also gzipped) or xlsx. Nothing changes
 
 
 class Preview(anywidget.AnyWidget):
-    _esm = static_file("preview.js")
+    _esm = script("preview.js")
 
     content: Any = traitlets.Dict({"lines": [], "columns": []}).tag(sync=True)
     roles: Any = traitlets.Dict({"target": None, "inputs": []}).tag(sync=True)

@@ -2,12 +2,6 @@
 
 const HEADINGS = ["Branch", "From", "Against the original", "Generation", "Training R²", "Held-out R²", "Nodes", ""];
 
-function add(parent, tag, text = "") {
-  const node = parent.appendChild(document.createElement(tag));
-  node.textContent = text;
-  return node;
-}
-
 function render({ model, el }) {
   el.classList.add("gesr-branches");
   let [names, lines] = [null, []];
@@ -16,14 +10,14 @@ function render({ model, el }) {
     el.replaceChildren();
     const table = add(el, "table");
     const header = add(table, "tr");
-    for (const heading of HEADINGS) add(header, "th", heading);
+    for (const heading of HEADINGS) add(header, "th", "", heading);
     lines = rows.map(({ name, colour, cells }, index) => {
       const line = add(table, "tr");
-      const show = add(add(line, "td"), "button", name);
+      const show = add(add(line, "td"), "button", "", name);
       show.style.setProperty("--branch", colour);
       show.onclick = () => model.send({ action: "show", name });
       const parts = cells.map(() => add(line, "td"));
-      const remove = add(add(line, "td"), "button", "×");
+      const remove = add(add(line, "td"), "button", "", "×");
       Object.assign(remove, { hidden: index === 0, title: `Remove ${name}`, ariaLabel: `Remove ${name}` });
       remove.onclick = () => model.send({ action: "remove", name });
       return { show, parts };

@@ -13,11 +13,8 @@ function render({ model, el }) {
     model.send({ file: menu.value });
     menu.value = "";
   };
-  model.on("msg:custom", ({ file }, buffers) => {
-    if (!asked.delete(file)) return;
-    const href = URL.createObjectURL(new Blob(buffers));
-    Object.assign(document.createElement("a"), { href, download: file }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  model.on("msg:custom", ({ file }, [bytes]) => {
+    if (asked.delete(file)) download(file, bytes);
   });
 }
 

@@ -2,11 +2,6 @@
 
 const SEND_EVERY_MS = 50;
 
-function put(parent, tag, className = "", text = "") {
-  const node = parent.appendChild(document.createElement(tag));
-  return Object.assign(node, { className, textContent: text });
-}
-
 function capital(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
@@ -16,11 +11,11 @@ function render({ model, el }) {
   // Otherwise JupyterLab takes the arrow keys.
   el.dataset.lmSuppressShortcuts = "true";
   const button = (parent, text, onclick, className = "") =>
-    Object.assign(put(parent, "button", className, text), { onclick });
+    Object.assign(add(parent, "button", className, text), { onclick });
 
-  const finder = put(el, "div", "gesr-finder");
+  const finder = add(el, "div", "gesr-finder");
   const [generation, individual] = ["generation", "individual"].map((name) => {
-    const box = put(put(finder, "label", "", capital(name)), "input");
+    const box = add(add(finder, "label", "", capital(name)), "input");
     Object.assign(box, { type: "number", min: 0, step: 1, ariaLabel: `Inspected ${name}` });
     box.onchange = () => {
       if (box.value === "") return showSubject();
@@ -31,44 +26,44 @@ function render({ model, el }) {
     box.onkeydown = (event) => event.key === "Enter" ? box.onchange() : undefined;
     return box;
   });
-  const ways = put(finder, "span", "gesr-ways");
+  const ways = add(finder, "span", "gesr-ways");
   const [made, next] = ["How it was made", "What happens next"].map((text, forward) =>
     button(ways, text, () => model.send({ forward: Boolean(forward) })),
   );
-  const examples = put(finder, "select");
+  const examples = add(finder, "select");
   examples.ariaLabel = "Find an example of an operator";
   examples.onchange = () => {
     model.send({ operator: examples.value });
     examples.selectedIndex = 0;
   };
   button(finder, "Best formula", () => model.send({ best: true }), "gesr-pill");
-  const problem = put(el, "p", "gesr-problem-note");
+  const problem = add(el, "p", "gesr-problem-note");
   problem.role = "alert";
 
-  const descent = put(el, "div", "gesr-descent");
-  put(descent, "span", "", "Ancestry");
-  const strip = put(descent, "div", "gesr-strip");
-  const heading = put(el, "div", "gesr-heading");
-  const [operator, headline] = [put(heading, "b"), put(heading, "span")];
-  const waiting = put(heading, "i", "gesr-waiting");
-  const note = put(el, "p", "gesr-caveat");
+  const descent = add(el, "div", "gesr-descent");
+  add(descent, "span", "", "Ancestry");
+  const strip = add(descent, "div", "gesr-strip");
+  const heading = add(el, "div", "gesr-heading");
+  const [operator, headline] = [add(heading, "b"), add(heading, "span")];
+  const waiting = add(heading, "i", "gesr-waiting");
+  const note = add(el, "p", "gesr-caveat");
 
-  const stepper = put(el, "div", "gesr-stepper");
-  const tabs = put(stepper, "div", "gesr-stages");
+  const stepper = add(el, "div", "gesr-stepper");
+  const tabs = add(stepper, "div", "gesr-stages");
   tabs.role = "tablist";
   const back = button(stepper, "Back", () => step(-1), "gesr-pill");
   const onward = button(stepper, "Next", () => step(1), "gesr-pill is-next");
 
-  const telling = put(el, "div", "gesr-telling");
-  const words = put(telling, "div", "gesr-words");
-  const sentence = put(words, "p", "gesr-sentence");
+  const telling = add(el, "div", "gesr-telling");
+  const words = add(telling, "div", "gesr-words");
+  const sentence = add(words, "p", "gesr-sentence");
   sentence.ariaLive = "polite";
-  const dial = put(words, "div", "gesr-timeline gesr-dial");
-  const dialName = put(dial, "span");
-  const slider = Object.assign(put(dial, "input"), { type: "range", min: 0 });
-  const reading = put(dial, "output");
-  const facts = put(telling, "div", "gesr-numbers");
-  const ledger = put(el, "div", "gesr-ancestors");
+  const dial = add(words, "div", "gesr-timeline gesr-dial");
+  const dialName = add(dial, "span");
+  const slider = Object.assign(add(dial, "input"), { type: "range", min: 0 });
+  const reading = add(dial, "output");
+  const facts = add(telling, "div", "gesr-numbers");
+  const ledger = add(el, "div", "gesr-ancestors");
 
   let current = "";
   let sliderOf = null;
@@ -138,7 +133,7 @@ function render({ model, el }) {
     subject.stages.forEach((name, place) => {
       const tab = button(tabs, "", () => open(name), `is-${name}`);
       tab.role = "tab";
-      if (name !== "ancestry") put(tab, "i", "", place + 1);
+      if (name !== "ancestry") add(tab, "i", "", place + 1);
       tab.append(capital(name));
     });
     markStage(current);
@@ -147,21 +142,21 @@ function render({ model, el }) {
   function showLine() {
     strip.replaceChildren();
     ledger.replaceChildren();
-    const table = put(ledger, "table");
-    const heads = put(table, "tr");
-    for (const head of ["Generation", "Made by", "R²", "Size", "Formula"]) put(heads, "th", "", head);
+    const table = add(ledger, "table");
+    const heads = add(table, "tr");
+    for (const head of ["Generation", "Made by", "R²", "Size", "Formula"]) add(heads, "th", "", head);
     model.get("line").forEach((ancestor, place) => {
       const visit = () => model.send({ ancestor: place });
       const chip = button(strip, "", visit);
       chip.style.setProperty("--operator", ancestor.colour);
       chip.title = ancestor.formula;
       chip.ariaPressed = ancestor.open;
-      put(put(chip, "span"), "b", "", ancestor.generation).after(` ${ancestor.operator}`);
-      put(chip, "small", "", `R² ${ancestor.r2}`);
-      const row = put(table, "tr", ancestor.open ? "is-open" : "");
+      add(add(chip, "span"), "b", "", ancestor.generation).after(` ${ancestor.operator}`);
+      add(chip, "small", "", `R² ${ancestor.r2}`);
+      const row = add(table, "tr", ancestor.open ? "is-open" : "");
       row.onclick = visit;
       for (const part of ["generation", "operator", "r2", "size", "formula"]) {
-        put(row, "td", "", ancestor[part]);
+        add(row, "td", "", ancestor[part]);
       }
     });
     requestAnimationFrame(() => {
@@ -178,8 +173,8 @@ function render({ model, el }) {
     sentence.textContent = scene.sentence.replaceAll("Eq. ", "Eq.\u00a0");
     facts.replaceChildren();
     for (const [name, value] of scene.facts) {
-      put(facts, "span", "", name);
-      put(facts, "b", "", value);
+      add(facts, "span", "", name);
+      add(facts, "b", "", value);
     }
     dial.classList.toggle("is-absent", !scene.slider);
     if (!scene.slider) return;

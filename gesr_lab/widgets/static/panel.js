@@ -28,13 +28,6 @@ async function installLibrary(buffer) {
   library.waiting.clear();
 }
 
-function add(parent, tag, className, text = "") {
-  const node = parent.appendChild(document.createElement(tag));
-  node.className = className;
-  node.textContent = text;
-  return node;
-}
-
 // An HTML legend wraps, and costs a fraction of plotly's own.
 function drawLegend(legend, entries, scale) {
   legend.replaceChildren();

@@ -1,11 +1,5 @@
 // The first rows of a table, with a box to tick over each column that can be an input.
 
-function add(parent, tag, text = "") {
-  const node = parent.appendChild(document.createElement(tag));
-  node.textContent = text;
-  return node;
-}
-
 function render({ model, el }) {
   el.classList.add("gesr-preview");
   let marks = [];
@@ -14,16 +8,16 @@ function render({ model, el }) {
     el.replaceChildren();
     const table = add(el, "table");
     const [names, roles] = [add(table, "tr"), add(table, "tr")];
-    add(names, "th", "line");
+    add(names, "th", "", "line");
     add(roles, "th");
-    const rows = model.get("content").lines.map((line) => add(add(table, "tr"), "th", line).parentNode);
+    const rows = model.get("content").lines.map((line) => add(add(table, "tr"), "th", "", line).parentNode);
     marks = model.get("content").columns.map(({ name, unusable, cells }) => {
-      const heading = add(names, "th", name);
+      const heading = add(names, "th", "", name);
       heading.title = name;
       const label = add(add(roles, "th"), "label");
       const box = Object.assign(add(label, "input"), { type: "checkbox", ariaLabel: `Use ${name}` });
       box.onchange = () => model.send({ names: [name], use: box.checked });
-      const parts = [heading, label.parentNode, ...cells.map((cell, i) => add(rows[i], "td", cell))];
+      const parts = [heading, label.parentNode, ...cells.map((cell, i) => add(rows[i], "td", "", cell))];
       return { name, unusable, box, role: add(label, "span"), parts };
     });
     mark();

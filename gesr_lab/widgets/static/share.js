@@ -1,17 +1,11 @@
 // Each button asks the kernel for some bytes, and saves them as a file or copies them as code.
 
-function download(name, bytes) {
-  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
 function render({ model, el }) {
   el.classList.add("gesr-share");
-  const add = (tag, properties) => el.appendChild(Object.assign(document.createElement(tag), properties));
+  const append = (tag, properties) => el.appendChild(Object.assign(document.createElement(tag), properties));
   const buttons = new Map();
   for (const offer of model.get("offers")) {
-    const button = add("button", { className: "jupyter-button", textContent: offer });
+    const button = append("button", { className: "jupyter-button", textContent: offer });
     button.onclick = () => {
       button.disabled = true;
       outcome.textContent = "Preparing it…";
@@ -19,8 +13,8 @@ function render({ model, el }) {
     };
     buttons.set(offer, button);
   }
-  const outcome = add("span", { role: "status" });
-  const code = add("textarea", { hidden: true, readOnly: true, wrap: "off", ariaLabel: "The run as code" });
+  const outcome = append("span", { role: "status" });
+  const code = append("textarea", { hidden: true, readOnly: true, wrap: "off", ariaLabel: "The run as code" });
 
   async function copy(text, generation) {
     Object.assign(code, { hidden: false, value: text, rows: Math.min(text.split("\n").length, 12) });
