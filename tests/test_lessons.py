@@ -29,7 +29,7 @@ def take(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     shown = []
 
-    def take(name):
+    def take(name, *, shows_progress=False):
         variables = {"display": shown.append}
         for cell in nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4).cells:
             for source in code_of(cell):
@@ -38,8 +38,10 @@ def take(tmp_path, monkeypatch, capfd):
                 if isinstance(last := module.body[-1], ast.Expr):
                     last.value = ast.Call(ast.Name("display", ast.Load()), [last.value], [])
                 exec(compile(ast.fix_missing_locations(module), cell.id, "exec"), variables)
-        printed = re.split(r"[\r\n]+", capfd.readouterr().err)
-        assert [line for line in printed if line and "%|" not in line] == [], "only progress bars"
+        printed = capfd.readouterr().err
+        if shows_progress:
+            printed = "".join(line for line in printed.splitlines() if "%|" not in line)
+        assert printed == ""
         figures = [each for each in shown if isinstance(each, go.Figure)]
         return SimpleNamespace(**variables, figures=figures)
 
@@ -149,7 +151,7 @@ def test_similarity_ensembles(take):
 
 
 def test_studies(take):
-    n = take("studies")
+    n = take("studies", shows_progress=True)
     assert n.scores.shape == (12, 3) and n.scores.idxmax(axis=1).nunique() > 1
     widths = n.summary.solved_high - n.summary.solved_low
     assert widths.min() > 0.2
